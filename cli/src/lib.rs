@@ -1,0 +1,1 @@
+//! Query and convert Hive's file formats with no JVM.

@@ -1,0 +1,1 @@
+//! A HiveQL parser.

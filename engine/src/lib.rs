@@ -1,0 +1,1 @@
+//! A small HiveQL engine over pluggable SerDes.

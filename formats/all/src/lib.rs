@@ -1,0 +1,1 @@
+//! Read, write and convert Hive's file formats.

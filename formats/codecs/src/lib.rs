@@ -1,0 +1,1 @@
+//! Hadoop's compression codecs for hivelet.

@@ -1,0 +1,1 @@
+//! SequenceFile, RCFile and LazyBinary for hivelet.

@@ -1,0 +1,1 @@
+//! Hive's, HCatalog's and OpenX's JSON SerDes for hivelet.

@@ -1,0 +1,1 @@
+//! Hive's text files and their SerDes: delimited, CSV and regex.

@@ -1,0 +1,1 @@
+//! The XML SerDe and input format for hivelet.

@@ -1,0 +1,1 @@
+//! Hive's types and the SerDe, container and codec traits of hivelet.
