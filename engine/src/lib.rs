@@ -1,1 +1,3 @@
 //! A small HiveQL engine over pluggable SerDes.
+
+pub mod plan;
