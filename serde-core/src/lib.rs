@@ -2,6 +2,7 @@
 
 mod data;
 mod error;
+pub mod function;
 mod names;
 pub mod scalar;
 mod types;
