@@ -1,26 +1,25 @@
 //! Hive's scalar values, and their text form.
+//!
+//! The parsers follow the rules of a field in a text file. `CAST` trims its text first, and that is left to the caller.
 
-/// An exact number: `unscaled` × 10<sup>-`scale`</sup>.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Decimal {
-    /// The digits, with no point.
-    pub unscaled: i128,
-    /// How many of the digits follow the point.
-    pub scale: u8,
-}
+mod calendar;
+mod date;
+mod decimal;
+mod float;
+mod integer;
+mod interval;
+mod print;
+mod string;
+#[cfg(test)]
+mod tests;
+mod timestamp;
 
-/// Days since 1970-01-01 in the proleptic Gregorian calendar.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Date(pub i32);
-
-/// Nanoseconds since 1970-01-01 00:00:00 on a wall clock with no zone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Timestamp(pub i128);
-
-/// A count of months.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct IntervalYearMonth(pub i32);
-
-/// A count of nanoseconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct IntervalDayTime(pub i128);
+pub use date::Date;
+pub use decimal::{Decimal, MAX_PRECISION, pow10};
+pub use float::{parse_double, parse_float, write_double, write_float};
+pub use integer::{parse_integer, write_integer};
+pub use interval::{IntervalDayTime, IntervalYearMonth};
+pub use string::{
+    decode_base64, parse_boolean, trim, trim_padding, truncate_chars, write_base64, write_quoted, write_utf8,
+};
+pub use timestamp::{NANOS_PER_DAY, NANOS_PER_SECOND, SECONDS_PER_DAY, Timestamp};

@@ -1,0 +1,107 @@
+//! Days in the proleptic Gregorian calendar.
+
+use super::integer::{fixed_digits, take_number, take_part};
+use super::write_integer;
+
+/// Days since 1970-01-01 in the proleptic Gregorian calendar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Date(pub i32);
+
+/// Days from 0000-03-01 to 1970-01-01. Years that start in March have their leap day last.
+const DAYS_TO_EPOCH: i64 = 719_468;
+const DAYS_PER_400_YEARS: i64 = 146_097;
+
+impl Date {
+    /// 0001-01-01.
+    pub const MIN: Self = Self(-719_162);
+    /// 9999-12-31.
+    pub const MAX: Self = Self(2_932_896);
+
+    /// The day with this count since 1970-01-01, if it lies in the years 1 to 9999.
+    #[inline]
+    pub fn from_days(days: i64) -> Option<Self> {
+        i32::try_from(days).ok().map(Self).filter(|date| date.is_in_range())
+    }
+
+    /// Whether it lies in the years 1 to 9999.
+    #[inline]
+    pub fn is_in_range(self) -> bool {
+        (Self::MIN..=Self::MAX).contains(&self)
+    }
+
+    /// This day, if it exists and lies in the years 1 to 9999.
+    #[inline]
+    pub fn from_ymd(year: i32, month: u32, day: u32) -> Option<Self> {
+        let exists = (1..=9999).contains(&year)
+            && (1..=12).contains(&month)
+            && (1..=Self::days_in_month(year, month)).contains(&day);
+        exists.then(|| {
+            let (year, day_of_year) = to_march_year(year, month, day);
+            let year = year as u32;
+            Self((year * 365 + year / 4 - year / 100 + year / 400 + day_of_year) as i32 - DAYS_TO_EPOCH as i32)
+        })
+    }
+
+    /// The year, the month from 1 and the day from 1.
+    #[inline]
+    pub fn ymd(self) -> (i32, u32, u32) {
+        let quarter_days = 4 * (i64::from(self.0) + DAYS_TO_EPOCH) + 3;
+        let century = quarter_days.div_euclid(DAYS_PER_400_YEARS) as i32;
+        let in_century = quarter_days.rem_euclid(DAYS_PER_400_YEARS) as u32 | 3;
+        from_march_year(century * 100 + (in_century / 1461) as i32, in_century % 1461 / 4)
+    }
+
+    /// The length of a month from 1 to 12.
+    #[inline]
+    pub fn days_in_month(year: i32, month: u32) -> u32 {
+        if month == 2 {
+            28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0))
+        } else {
+            30 | (month ^ month >> 3)
+        }
+    }
+
+    /// The day of the week, from 0 for Monday.
+    pub fn weekday(self) -> u32 {
+        (i64::from(self.0) + 3).rem_euclid(7) as u32
+    }
+
+    /// Reads `yyyy-[m]m-[d]d` with nothing around it.
+    #[inline]
+    pub fn parse(mut text: &[u8]) -> Option<Self> {
+        Self::take(&mut text).filter(|_| text.is_empty())
+    }
+
+    #[inline]
+    pub(super) fn take(text: &mut &[u8]) -> Option<Self> {
+        Self::from_ymd(take_number(text, 4, 4)? as i32, take_part(text, b'-')?, take_part(text, b'-')?)
+    }
+
+    /// Appends `yyyy-mm-dd`.
+    #[inline]
+    pub fn write_text(self, out: &mut Vec<u8>) {
+        let (year, month, day) = self.ymd();
+        if (0..=9999).contains(&year) {
+            out.extend_from_slice(&fixed_digits::<4>(year as u32));
+        } else {
+            write_integer(year.into(), out);
+        }
+        let ([m0, m1], [d0, d1]) = (fixed_digits(month), fixed_digits(day));
+        out.extend_from_slice(&[b'-', m0, m1, b'-', d0, d1]);
+    }
+}
+
+/// The year that starts in March, and the day in it from 0.
+#[inline]
+pub(super) fn to_march_year(year: i32, month: u32, day: u32) -> (i32, u32) {
+    let (year, month) = if month <= 2 { (year - 1, month + 9) } else { (year, month - 3) };
+    (year, (153 * month + 2) / 5 + day - 1)
+}
+
+/// The inverse of [`to_march_year`].
+#[inline]
+pub(super) fn from_march_year(year: i32, day_of_year: u32) -> (i32, u32, u32) {
+    let month = (5 * day_of_year + 2) / 153;
+    let day = day_of_year - (153 * month + 2) / 5 + 1;
+    if month >= 10 { (year + 1, month - 9, day) } else { (year, month + 3, day) }
+}

@@ -1,0 +1,114 @@
+//! Wall-clock times to the nanosecond.
+
+use super::integer::{fixed_digits, take_number, take_part};
+use super::{Date, trim};
+
+/// Nanoseconds in a second.
+pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
+/// Seconds in a day.
+pub const SECONDS_PER_DAY: i64 = 86_400;
+/// Nanoseconds in a day.
+pub const NANOS_PER_DAY: i64 = SECONDS_PER_DAY * NANOS_PER_SECOND;
+
+/// Nanoseconds since 1970-01-01 00:00:00 on a wall clock with no zone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(pub i128);
+
+impl Timestamp {
+    /// 0001-01-01 00:00:00.
+    pub const MIN: Self = Self::from_date(Date::MIN);
+    /// 9999-12-31 23:59:59.999999999.
+    pub const MAX: Self = Self(Self::from_date(Date::MAX).0 + NANOS_PER_DAY as i128 - 1);
+
+    /// Whether it lies in the years 1 to 9999.
+    #[inline]
+    pub fn is_in_range(self) -> bool {
+        (Self::MIN..=Self::MAX).contains(&self)
+    }
+
+    /// Midnight at the start of `date`.
+    #[inline]
+    pub const fn from_date(date: Date) -> Self {
+        Self(date.0 as i128 * NANOS_PER_DAY as i128)
+    }
+
+    /// `nanos` past a count of seconds since 1970.
+    #[inline]
+    pub const fn from_seconds(seconds: i64, nanos: u32) -> Self {
+        Self(seconds as i128 * NANOS_PER_SECOND as i128 + nanos as i128)
+    }
+
+    /// This time of day on `date`, if a clock can show it.
+    #[inline]
+    pub fn from_parts(date: Date, hour: u32, minute: u32, second: u32, nanos: u32) -> Option<Self> {
+        (hour < 24 && minute < 60 && second < 60 && i64::from(nanos) < NANOS_PER_SECOND).then(|| {
+            Self::from_seconds(
+                i64::from(date.0) * SECONDS_PER_DAY + i64::from(hour * 3600 + minute * 60 + second),
+                nanos,
+            )
+        })
+    }
+
+    /// Whole seconds since 1970, rounded down.
+    #[inline]
+    pub fn seconds(self) -> i64 {
+        // 10^9 is 2^9 × 5^9. After the shift, 149,000 years fit in 64 bits, where division is cheap.
+        ((self.0 >> 9) as i64).div_euclid(NANOS_PER_SECOND >> 9)
+    }
+
+    /// Nanoseconds past [`seconds`](Self::seconds).
+    #[inline]
+    pub fn nanos(self) -> u32 {
+        (self.0 as i64).wrapping_sub(self.seconds().wrapping_mul(NANOS_PER_SECOND)) as u32
+    }
+
+    /// The day.
+    #[inline]
+    pub fn date(self) -> Date {
+        Date(self.seconds().div_euclid(SECONDS_PER_DAY) as i32)
+    }
+
+    /// The hour, minute and second.
+    #[inline]
+    pub fn hms(self) -> (u32, u32, u32) {
+        let second = self.seconds().rem_euclid(SECONDS_PER_DAY) as u32;
+        (second / 3600, second / 60 % 60, second % 60)
+    }
+
+    /// Reads `yyyy-[m]m-[d]d [h]h:[m]m:[s]s[.f]`, with up to nine digits of fraction and any spaces around it.
+    #[inline]
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let text = &mut trim(text);
+        let date = Date::take(text)?;
+        let (hour, minute, second) = (take_part(text, b' ')?, take_part(text, b':')?, take_part(text, b':')?);
+        let nanos = match text.strip_prefix(b".") {
+            Some(fraction) => {
+                *text = fraction;
+                take_number(text, 1, 9)? * 10u32.pow(9 - (fraction.len() - text.len()) as u32)
+            }
+            None => 0,
+        };
+        Self::from_parts(date, hour, minute, second, nanos).filter(|_| text.is_empty())
+    }
+
+    /// Appends `yyyy-mm-dd hh:mm:ss`, and the fraction with no zeros at its end.
+    #[inline]
+    pub fn write_text(self, out: &mut Vec<u8>) {
+        self.date().write_text(out);
+        write_time(self.hms(), out);
+        let nanos = self.nanos();
+        if nanos != 0 {
+            let digits = fixed_digits::<9>(nanos);
+            out.push(b'.');
+            out.extend_from_slice(&digits);
+            out.truncate(out.len() - digits.iter().rev().take_while(|&&digit| digit == b'0').count());
+        }
+    }
+}
+
+/// Appends a space and `hh:mm:ss`.
+#[inline]
+pub(super) fn write_time((hour, minute, second): (u32, u32, u32), out: &mut Vec<u8>) {
+    let [[h0, h1], [m0, m1], [s0, s1]] = [hour, minute, second].map(fixed_digits);
+    out.extend_from_slice(&[b' ', h0, h1, b':', m0, m1, b':', s0, s1]);
+}
