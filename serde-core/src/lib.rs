@@ -3,6 +3,7 @@
 mod data;
 mod error;
 pub mod function;
+pub mod java;
 mod names;
 pub mod scalar;
 mod types;
