@@ -1,0 +1,93 @@
+//! Constants and intervals.
+
+use hivelet_serde::{Decimal, Result};
+
+use crate::Parser;
+use crate::ast::{Expr, ExprKind, IntervalUnit, Literal};
+use crate::lexer::TokenKind;
+
+const UNITS: [(&str, IntervalUnit); 6] = [
+    ("YEAR", IntervalUnit::Months(12)),
+    ("MONTH", IntervalUnit::Months(1)),
+    ("DAY", IntervalUnit::Seconds(86_400)),
+    ("HOUR", IntervalUnit::Seconds(3_600)),
+    ("MINUTE", IntervalUnit::Seconds(60)),
+    ("SECOND", IntervalUnit::Seconds(1)),
+];
+
+impl Parser<'_> {
+    /// A constant, if one is next. The keyword `INTERVAL` may be left out before a constant.
+    pub(crate) fn literal_or_interval(&mut self) -> Result<Option<Expr>> {
+        let start = self.span();
+        let before_value = matches!(self.peek(1).kind, TokenKind::String | TokenKind::Number) || self.at_ahead(1, "(");
+        let interval = before_value && self.eat("INTERVAL");
+        let value = if interval && self.at("(") {
+            self.parenthesized(Self::expression)?
+        } else {
+            let Some(literal) = self.literal()? else { return Ok(None) };
+            self.node(start, ExprKind::Literal(literal), Vec::new())?
+        };
+        let countable = interval || matches!(value.kind, ExprKind::Literal(Literal::Int(_) | Literal::String(_)));
+        match countable.then(|| self.interval_unit()).flatten() {
+            Some(unit) => self.node(start, ExprKind::Interval(unit), vec![value]).map(Some),
+            None if interval => Err(self.expected("a unit such as DAY or YEAR TO MONTH")),
+            None => Ok(Some(value)),
+        }
+    }
+
+    fn interval_unit(&mut self) -> Option<IntervalUnit> {
+        let ranges = [("YEAR TO MONTH", IntervalUnit::YearToMonth), ("DAY TO SECOND", IntervalUnit::DayToSecond)];
+        self.eat_one_of(&ranges).or_else(|| {
+            let word = self.peek(0).text;
+            let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
+            let &(_, unit) = UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(singular))?;
+            self.advance();
+            Some(unit)
+        })
+    }
+
+    fn literal(&mut self) -> Result<Option<Literal>> {
+        let before_string = self.peek(1).kind == TokenKind::String;
+        Ok(match self.peek(0).kind {
+            TokenKind::String => Some(Literal::String(self.string()?)),
+            TokenKind::Number => {
+                let token = self.advance();
+                let out_of_range = || self.source.error(token.span, "this number does not fit its type");
+                Some(number(&token.text.to_ascii_uppercase()).ok_or_else(out_of_range)?)
+            }
+            _ if before_string && self.eat("DATE") => Some(Literal::Date(self.string()?)),
+            _ if before_string && self.eat("TIMESTAMP") => Some(Literal::Timestamp(self.string()?)),
+            _ if self.eat("NULL") => Some(Literal::Null),
+            _ => self.eat_one_of(&[("TRUE", true), ("FALSE", false)]).map(Literal::Boolean),
+        })
+    }
+}
+
+fn number(text: &str) -> Option<Literal> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let double = || digits.parse().ok().map(Literal::Double);
+    match &text[digits.len()..] {
+        "Y" => digits.parse().ok().map(Literal::TinyInt),
+        "S" => digits.parse().ok().map(Literal::SmallInt),
+        "L" => digits.parse().ok().map(Literal::BigInt),
+        "D" => double(),
+        "BD" => decimal(digits),
+        _ if digits.contains('E') => double(),
+        _ => {
+            let integer = digits.parse().map(Literal::Int).or_else(|_| digits.parse().map(Literal::BigInt));
+            integer.ok().or_else(|| decimal(digits)).or_else(double)
+        }
+    }
+}
+
+/// The exact value of `text`, if 38 digits hold it.
+fn decimal(text: &str) -> Option<Literal> {
+    let (mantissa, exponent) = text.split_once('E').unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let fraction = fraction.trim_end_matches('0');
+    let scale = i64::try_from(fraction.len()).ok()? - i64::from(exponent.parse::<i32>().ok()?);
+    let padding = 10_i128.checked_pow(u32::try_from(-scale).unwrap_or(0))?;
+    let unscaled = format!("0{whole}{fraction}").parse::<i128>().ok()?.checked_mul(padding)?;
+    (unscaled < 10_i128.pow(38) && scale <= 38)
+        .then(|| Literal::Decimal(Decimal { unscaled, scale: scale.max(0) as u8 }))
+}
