@@ -1,3 +1,4 @@
 //! A small HiveQL engine over pluggable SerDes.
 
 pub mod plan;
+pub mod planner;
