@@ -3,11 +3,13 @@
 //! Columns have positions and types, but no names.
 
 mod expr;
+mod function;
 mod nodes;
 mod pending;
 mod scan;
 
 pub use expr::{Expr, Op};
+pub use function::{AggregateFunction, Named, Scalar, TableFunction, WindowFunction};
 use hivelet_serde::{Block, DataType};
 pub use nodes::*;
 pub use pending::*;
