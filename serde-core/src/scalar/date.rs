@@ -1,7 +1,7 @@
 //! Days in the proleptic Gregorian calendar.
 
 use super::integer::{fixed_digits, take_number, take_part};
-use super::write_integer;
+use super::{quick, write_integer};
 
 /// Days since 1970-01-01 in the proleptic Gregorian calendar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,9 +53,9 @@ impl Date {
 
     /// The length of a month from 1 to 12.
     #[inline]
-    pub fn days_in_month(year: i32, month: u32) -> u32 {
+    pub const fn days_in_month(year: i32, month: u32) -> u32 {
         if month == 2 {
-            28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0))
+            28 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)) as u32
         } else {
             30 | (month ^ month >> 3)
         }
@@ -68,7 +68,11 @@ impl Date {
 
     /// Reads `yyyy-[m]m-[d]d` with nothing around it.
     #[inline]
-    pub fn parse(mut text: &[u8]) -> Option<Self> {
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        quick::date(text, text.len()).or_else(|| Self::parse_fully(text))
+    }
+
+    pub(super) fn parse_fully(mut text: &[u8]) -> Option<Self> {
         Self::take(&mut text).filter(|_| text.is_empty())
     }
 

@@ -1,6 +1,7 @@
 //! Exact numbers of up to 38 digits.
 
 use super::integer::{split_digits, split_sign, take_number};
+use super::quick;
 
 /// The most digits that a DECIMAL holds.
 pub const MAX_PRECISION: u8 = 38;
@@ -36,7 +37,8 @@ impl Decimal {
     /// Reads a number, which may have an exponent but no spaces. Rounds half up; `None` past the precision.
     #[inline]
     pub fn parse(text: &[u8], precision: u8, scale: u8) -> Option<Self> {
-        Spelling::read(text)?.round(precision, scale)
+        let usual = quick::decimal(text, text.len(), precision, scale);
+        usual.map(|unscaled| Self { unscaled, scale }).or_else(|| parse_fully(text, precision, scale))
     }
 
     /// Reads a number at the scale it is written in, so `1.50` has scale 2. Rounds only what exceeds 38 digits.
@@ -130,6 +132,10 @@ impl Decimal {
             out.extend_from_slice(fraction);
         }
     }
+}
+
+pub(super) fn parse_fully(text: &[u8], precision: u8, scale: u8) -> Option<Decimal> {
+    Spelling::read(text)?.round(precision, scale)
 }
 
 /// Division in 128 bits is a slow library call, and most operands fit in 64.

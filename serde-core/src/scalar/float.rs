@@ -1,22 +1,21 @@
 //! Floating-point numbers, as Java reads and prints them.
 
 use super::integer::{split_digits, split_sign};
-use super::{parse_integer, trim, write_integer};
+use super::{parse_integer, quick, trim, write_integer};
 
 /// Reads a DOUBLE as Java does: spaces around it, a suffix `f` or `d`, `NaN`, `Infinity` and hexadecimal are allowed.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    parse(text, |value| value)
+    quick::double(text, text.len()).or_else(|| parse_fully(text, |value| value))
 }
 
 /// Reads a FLOAT by the rules of [`parse_double`].
 #[inline]
 pub fn parse_float(text: &[u8]) -> Option<f32> {
-    parse(text, |value| value as f32)
+    quick::float(text, text.len()).or_else(|| parse_fully(text, |value| value as f32))
 }
 
-#[inline]
-fn parse<F: fast_float2::FastFloat>(text: &[u8], narrow: fn(f64) -> F) -> Option<F> {
+pub(super) fn parse_fully<F: fast_float2::FastFloat>(text: &[u8], narrow: fn(f64) -> F) -> Option<F> {
     // A last digit rules out `inf` and `nan`, which the library takes in more spellings than Java.
     let decimal = |text: &[u8]| matches!(text.last()?, b'0'..=b'9' | b'.').then(|| fast_float2::parse(text).ok())?;
     if let Some(value) = decimal(text) {

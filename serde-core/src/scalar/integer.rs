@@ -1,8 +1,14 @@
 //! Integers, and the digits that the other scalars are made of.
 
+use super::quick;
+
 /// Reads an optional sign and digits. A fraction is dropped; spaces, exponents and overflow give `None`.
 #[inline]
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
+    quick::integer(text, text.len()).or_else(|| parse_fully(text))
+}
+
+pub(super) fn parse_fully(text: &[u8]) -> Option<i64> {
     let (negative, text) = split_sign(text);
     let (whole, rest) = split_digits(text);
     let fraction = match rest {

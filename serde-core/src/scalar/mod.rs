@@ -9,6 +9,7 @@ mod float;
 mod integer;
 mod interval;
 mod print;
+pub(crate) mod quick;
 mod string;
 #[cfg(test)]
 mod tests;

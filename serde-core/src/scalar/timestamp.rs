@@ -1,7 +1,7 @@
 //! Wall-clock times to the nanosecond.
 
 use super::integer::{fixed_digits, take_number, take_part};
-use super::{Date, trim};
+use super::{Date, quick, trim};
 
 /// Nanoseconds in a second.
 pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -78,6 +78,10 @@ impl Timestamp {
     /// Reads `yyyy-[m]m-[d]d [h]h:[m]m:[s]s[.f]`, with up to nine digits of fraction and any spaces around it.
     #[inline]
     pub fn parse(text: &[u8]) -> Option<Self> {
+        quick::timestamp(text, text.len()).or_else(|| Self::parse_fully(text))
+    }
+
+    pub(super) fn parse_fully(text: &[u8]) -> Option<Self> {
         let text = &mut trim(text);
         let date = Date::take(text)?;
         let (hour, minute, second) = (take_part(text, b' ')?, take_part(text, b':')?, take_part(text, b':')?);
