@@ -1,15 +1,35 @@
 //! Hive's types and the SerDe, container and codec traits of hivelet.
 
+mod build;
 mod data;
 mod error;
+mod file;
+mod format;
 pub mod function;
+mod guard;
 pub mod java;
 mod names;
+pub mod parallel;
+mod registry;
 pub mod scalar;
+mod scan;
 mod types;
+mod write;
 
+pub use build::{ArrayWriter, BytesBuilder, ColumnBuilder, MapWriter, Rejects, Slot, StructWriter};
 pub use data::{ArrayValue, Block, Bytes, Char, Column, MapValue, Row, StructValue, UnionValue, Value, Values};
 pub use error::{Error, ErrorKind, Location, Result};
+pub use file::{DataFile, OpenFile, ReadAt, is_data_name, list_data_files};
+pub use format::{
+    Codec, Description, Dialect, Encoder, Framing, InputFormat, MAX_RECORD_BYTES, Origin, OutputFormat, Properties,
+    RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions,
+};
 pub use names::{did_you_mean, nearest};
+pub use registry::{Format, Registry};
 pub use scalar::{Date, Decimal, IntervalDayTime, IntervalYearMonth, Timestamp};
+pub use scan::{
+    BadValues, BlockWriter, Buffers, Comparison, Predicate, ReadRequest, RowFilter, RowWriter, Scan, ScanOptions,
+    Statistics, Wanted,
+};
 pub use types::{DataType, Field, MAX_NESTING, Schema};
+pub use write::{FileEncoder, Writer};

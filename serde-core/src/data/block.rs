@@ -93,6 +93,11 @@ impl Block {
         self.columns.iter().map(Column::memory_size).sum()
     }
 
+    /// The sum of [`Column::data_size`].
+    pub fn data_size(&self) -> usize {
+        self.columns.iter().map(Column::data_size).sum()
+    }
+
     /// [`Column::compact`] for every column.
     pub fn compact(&self) -> Self {
         Self { columns: self.columns.iter().map(Column::compact).collect(), len: self.len }

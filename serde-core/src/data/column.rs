@@ -306,6 +306,20 @@ impl Column {
         self.array().get_buffer_memory_size()
     }
 
+    /// About how many bytes these rows would take on their own.
+    pub fn data_size(&self) -> usize {
+        let children = || self.children().iter().map(Self::data_size).sum::<usize>();
+        match self.values() {
+            Values::Bytes(bytes) if bytes.data_buffers().is_empty() => 16 * bytes.len(),
+            Values::Bytes(bytes) => 16 * bytes.len() + bytes.total_buffer_bytes_used(),
+            Values::Array { offsets, .. } | Values::Map { offsets, .. } => {
+                let items = (offsets[self.len()] - offsets[0]) as usize;
+                4 * self.len() + children().div_ceil(self.children()[0].len().max(1)) * items
+            }
+            _ => self.array().data_type().primitive_width().unwrap_or(1) * self.len() + children(),
+        }
+    }
+
     /// Lets go of string buffers that these rows use little of. Call it before keeping a column for long.
     pub fn compact(&self) -> Self {
         let all = |columns: &[Self]| columns.iter().map(Self::compact).collect();

@@ -1,0 +1,15 @@
+//! Building columns one value at a time: what a SerDe or a function writes into.
+
+mod bytes;
+mod column;
+mod convert;
+mod nested;
+mod slot;
+#[cfg(test)]
+mod tests;
+
+pub use bytes::BytesBuilder;
+pub(crate) use column::sample;
+pub use column::{ColumnBuilder, Rejects};
+pub use nested::{ArrayWriter, MapWriter, StructWriter};
+pub use slot::Slot;

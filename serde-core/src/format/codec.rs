@@ -1,0 +1,30 @@
+//! Compression.
+
+use std::io::{BufRead, Read};
+
+use crate::{Error, MAX_RECORD_BYTES, Result};
+
+/// A compression format, for whole files and for the blocks of a container.
+pub trait Codec: Send + Sync {
+    /// The extension of files compressed this way, such as `.gz`.
+    fn extension(&self) -> &str;
+
+    /// Decompresses `input`, which may hold several streams end to end. A cut or a bad checksum is an error.
+    fn decoder<'a>(&self, input: Box<dyn BufRead + Send + 'a>) -> Result<Box<dyn Read + Send + 'a>>;
+
+    /// Appends `input` to `output` as one complete stream.
+    fn compress(&self, input: &[u8], output: &mut Vec<u8>) -> Result<()>;
+
+    /// Whether `head`, the start of a file, is surely in this format.
+    fn recognizes(&self, _head: &[u8]) -> bool {
+        false
+    }
+
+    /// Appends what `input` holds to `output`.
+    fn decompress(&self, input: &[u8], output: &mut Vec<u8>) -> Result<()> {
+        if self.decoder(Box::new(input))?.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(output)? > MAX_RECORD_BYTES {
+            return Err(Error::limit("a block may hold at most 1 GiB once decompressed"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! The reading half of a container.
+
+use std::sync::Arc;
+
+use crate::{BlockWriter, Location, OpenFile, ReadRequest, Registry, Result, Table, TableDef};
+
+/// Cuts a file into splits, and reads records or rows from them.
+///
+/// The scan adds the file's name to every error, and turns a panic into an error. It never passes an empty file.
+pub trait InputFormat: Send + Sync {
+    /// The splits of `file`, in file order.
+    ///
+    /// One thread at a time advances the iterator while others read earlier splits, so it may do the work that must
+    /// be sequential, such as decompressing a stream.
+    fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits>;
+
+    /// The first names of the SerDes that this format decodes itself. With none, it hands records to any SerDe.
+    fn own_serdes(&self) -> &[&str] {
+        &[]
+    }
+
+    /// Checks a table's columns and properties when it is declared or opened, and may correct them.
+    fn prepare(&self, _table: &mut TableDef) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether `file` bears this format's signature, or `None` if the format has none.
+    ///
+    /// Text may start with any few letters, so look at more than those.
+    fn recognizes(&self, _file: &OpenFile) -> Option<bool> {
+        None
+    }
+
+    /// The table that reads a file that this format [`recognizes`](Self::recognizes), if the file says.
+    fn describe(&self, _file: &OpenFile, _registry: &Registry) -> Result<Option<Description>> {
+        Ok(None)
+    }
+
+    /// Restates a place for the user, such as a byte offset as a line. Called only for messages, so it may be slow.
+    fn locate(&self, _file: &OpenFile, _table: &Table, location: Location) -> Result<Location> {
+        Ok(location)
+    }
+}
+
+/// What a file says of itself.
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// The table that reads it, with the file's own column names.
+    pub table: TableDef,
+    /// The name of its compression, if it has any.
+    pub codec: Option<String>,
+    /// How many rows it has, if that is known without reading them.
+    pub rows: Option<u64>,
+}
+
+/// The splits of a file.
+pub type Splits = Box<dyn Iterator<Item = Result<Split>> + Send>;
+
+type ReadSplit = dyn FnOnce(&mut BlockWriter<'_>) -> Result<()> + Send;
+
+/// A part of a file that one thread reads.
+pub struct Split {
+    pub(crate) bytes: u64,
+    pub(crate) read: Box<ReadSplit>,
+}
+
+impl Split {
+    /// A split that stands for about `bytes` of the file, which is the measure of progress.
+    pub fn new(bytes: u64, read: impl FnOnce(&mut BlockWriter<'_>) -> Result<()> + Send + 'static) -> Self {
+        Self { bytes, read: Box::new(read) }
+    }
+}

@@ -1,0 +1,20 @@
+//! The traits that a format implements.
+
+mod codec;
+mod input;
+mod output;
+mod properties;
+mod records;
+mod serde;
+mod table;
+
+pub use codec::Codec;
+pub use input::{Description, InputFormat, Split, Splits};
+pub use output::{Dialect, Encoder, OutputFormat, Sink, WriteOptions};
+pub use properties::Properties;
+pub use records::{Framing, Origin, RecordBuffer, Records, Span};
+pub use serde::{SerDe, SerDeSetup};
+pub use table::{Table, TableDef};
+
+/// The largest record, and the largest decompressed block, that is read: 1 GiB.
+pub const MAX_RECORD_BYTES: usize = 1 << 30;

@@ -1,0 +1,24 @@
+//! Panics as errors, at the boundaries where a format's code meets bytes and rows that it did not expect.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::{Error, Result};
+
+/// Runs a decoder. Some libraries panic on a damaged file.
+pub(crate) fn decoding<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    let failed =
+        |panic| Error::malformed(format!("the reader panicked, so the file may be damaged: {}", message(panic)));
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|panic| Err(failed(panic)))
+}
+
+/// Runs any other work that must end in a result.
+pub(crate) fn working<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let failed = |panic| Error::invalid(format!("internal error: {}", message(panic)));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(failed(panic)))
+}
+
+fn message(panic: Box<dyn Any + Send>) -> String {
+    let text = panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+    text.unwrap_or("no reason given").to_owned()
+}

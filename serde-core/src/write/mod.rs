@@ -1,0 +1,123 @@
+//! Writing blocks to a file: chunks are encoded on all cores, and appended in order.
+
+mod encoder;
+
+use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::mpsc::{Receiver, sync_channel};
+
+pub use encoder::FileEncoder;
+use encoder::Opaque;
+
+use crate::{Block, Location, Result, Sink, guard};
+
+/// How many bytes of rows may be waiting to be encoded, or one chunk if that is larger.
+const PENDING_BYTES: usize = 80 << 20;
+
+/// Writes one file, in bounded memory. The file is whole only once [`finish`](Self::finish) succeeds.
+pub struct Writer {
+    encoder: FileEncoder,
+    file: Opaque,
+    threads: usize,
+    gathered: Vec<Block>,
+    gathered_bytes: usize,
+    /// Chunks on their way, oldest first, each with its size before encoding.
+    pending: VecDeque<(Receiver<Result<Opaque>>, usize)>,
+    /// How many rows came before `gathered`.
+    rows_sent: u64,
+}
+
+impl Writer {
+    /// Starts a file in `sink`, to be encoded on up to `threads` threads.
+    pub fn new(encoder: &FileEncoder, sink: Sink, threads: usize) -> Result<Self> {
+        let (encoder, file) = (encoder.clone(), encoder.0.start(sink)?);
+        Ok(Self {
+            encoder,
+            file,
+            threads,
+            gathered: Vec::new(),
+            gathered_bytes: 0,
+            pending: VecDeque::new(),
+            rows_sent: 0,
+        })
+    }
+
+    /// Adds rows, which have the table's types. An error may belong to earlier rows.
+    pub fn write(&mut self, block: Block) -> Result<()> {
+        if block.is_empty() {
+            return Ok(());
+        }
+        let (size, chunk_size) = (block.data_size().max(block.len()), self.encoder.0.chunk_size());
+        if size > 2 * chunk_size && block.len() > 1 {
+            let half = block.len() / 2;
+            self.write(block.slice(0, half))?;
+            return self.write(block.slice(half, block.len() - half));
+        }
+        // A few rows may keep alive the large buffers that they were filtered from.
+        let block = if block.memory_size() > 2 * size { block.compact() } else { block };
+        self.gathered_bytes += size + 256 * block.columns().len();
+        self.gathered.push(block);
+        if self.gathered_bytes >= chunk_size {
+            self.send(self.threads > 1)?;
+        }
+        Ok(())
+    }
+
+    /// About how many bytes of rows are held in memory.
+    pub fn buffered_bytes(&self) -> usize {
+        self.gathered_bytes + self.pending.iter().map(|(_, size)| size).sum::<usize>()
+    }
+
+    /// Encodes and appends all rows so far, even if they make a small chunk.
+    pub fn flush(&mut self) -> Result<()> {
+        if !self.gathered.is_empty() {
+            self.send(false)?;
+        }
+        while !self.pending.is_empty() {
+            self.append_oldest()?;
+        }
+        Ok(())
+    }
+
+    /// Ends the file, and returns how many rows it has.
+    pub fn finish(mut self) -> Result<u64> {
+        self.flush()?;
+        self.encoder.0.finish(self.file)?;
+        Ok(self.rows_sent)
+    }
+
+    /// Encodes the gathered rows as a chunk, on the pool or on this thread.
+    fn send(&mut self, on_pool: bool) -> Result<()> {
+        // A thread of the pool must not wait for the pool.
+        let on_pool = on_pool && rayon::current_thread_index().is_none();
+        while !self.pending.is_empty()
+            && (self.pending.len() >= 2 * self.threads || self.buffered_bytes() > PENDING_BYTES)
+        {
+            self.append_oldest()?;
+        }
+        let (blocks, encoder, before) = (take(&mut self.gathered), self.encoder.clone(), self.rows_sent);
+        self.rows_sent += blocks.iter().map(|block| block.len() as u64).sum::<u64>();
+        let (sender, receiver) = sync_channel(1);
+        self.pending.push_back((receiver, take(&mut self.gathered_bytes)));
+        let encode = move || {
+            let in_file =
+                |location| if let Location::Row(row) = location { Location::Row(before + row) } else { location };
+            let chunk = guard::working(|| encoder.0.encode(&blocks)).map_err(|error| error.relocate(in_file));
+            drop(blocks);
+            // The writer is gone if it has failed.
+            let _ = sender.send(chunk);
+        };
+        if on_pool {
+            rayon::spawn(encode);
+            return Ok(());
+        }
+        encode();
+        self.flush()
+    }
+
+    fn append_oldest(&mut self) -> Result<()> {
+        let Some((receiver, _)) = self.pending.pop_front() else { return Ok(()) };
+        let chunk = receiver.recv().expect("every chunk sends its result")?;
+        self.encoder.0.append(&mut self.file, chunk)
+    }
+}
