@@ -21,9 +21,11 @@ mod query;
 mod row_format;
 mod script;
 mod source;
+mod statement;
 mod types;
 
 pub use expression::MAX_EXPRESSION_HEIGHT;
 pub use parser::{MAX_DEPTH, Parser};
 pub use script::{is_complete, split_script};
 pub use source::{Source, Span};
+pub use statement::parse_statement;

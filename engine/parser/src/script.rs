@@ -2,6 +2,7 @@
 
 use crate::Source;
 use crate::lexer::{blank_len, quoted_len};
+use crate::statement::is_command;
 
 /// The statements of `script`, without their semicolons or the comments before them. The last needs no semicolon.
 pub fn split_script(script: &str) -> impl Iterator<Item = Source<'_>> {
@@ -52,12 +53,6 @@ fn semicolon(text: &str) -> Option<usize> {
         };
     }
     None
-}
-
-/// Commands are not SQL: they hold paths, globs and flags that look like comments, and quotes that never close.
-fn is_command(text: &str) -> bool {
-    let word = text.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    text.starts_with('!') || ["set", "dfs", "source", "add"].iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]

@@ -2,11 +2,15 @@
 
 mod expression;
 mod query;
+mod statement;
+mod table;
 
 use std::fmt;
 
 pub use expression::*;
 pub use query::*;
+pub use statement::*;
+pub use table::*;
 
 use crate::Span;
 
