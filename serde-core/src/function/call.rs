@@ -2,6 +2,7 @@
 
 use std::ops::RangeBounds;
 
+use super::{Fixed, Inputs, MapFn, Outcome, Scalar, TextFn};
 use crate::{Column, DataType, Error, Result, Timestamp, Value};
 
 /// One argument of a call.
@@ -77,5 +78,57 @@ impl<'a> Call<'a> {
     pub fn wrong(&self, index: usize, wants: &str) -> Error {
         let found = &self.arguments[index].data_type;
         Error::invalid(format!("argument {} must be {wants}, but is {found}", index + 1))
+    }
+
+    /// Names the types to cast the arguments to, where those of the Rust function do not settle them.
+    pub fn taking(&self, types: impl IntoIterator<Item = DataType>) -> Signature<'a> {
+        Signature { arguments: Some(types.into_iter().collect()), ..self.signature() }
+    }
+
+    /// Names the type of the result.
+    pub fn giving(&self, result: DataType) -> Signature<'a> {
+        self.signature().giving(result)
+    }
+
+    /// Short for [`Signature::map`].
+    pub fn map<I: Inputs, R: Outcome<Value: Fixed>>(&self, function: impl MapFn<I, R>) -> Result<Scalar> {
+        self.signature().map(function)
+    }
+
+    /// Short for [`Signature::text`].
+    pub fn text<I: Inputs, R: Outcome<Value = ()>>(&self, function: impl TextFn<I, R>) -> Result<Scalar> {
+        self.signature().text(function)
+    }
+
+    fn signature(&self) -> Signature<'a> {
+        Signature { call: *self, arguments: None, result: None }
+    }
+}
+
+/// A call and the types chosen for it, ready to take a function of one row.
+pub struct Signature<'a> {
+    call: Call<'a>,
+    arguments: Option<Vec<DataType>>,
+    result: Option<DataType>,
+}
+
+impl Signature<'_> {
+    /// Names the type of the result.
+    pub fn giving(self, result: DataType) -> Self {
+        Self { result: Some(result), ..self }
+    }
+
+    /// The types of the arguments and the result, for a function that takes `I` and by default gives `result`.
+    pub(super) fn settle<I: Inputs>(self, result: DataType) -> Result<(Vec<DataType>, DataType)> {
+        let count = self.call.arity(I::ARITY)?;
+        let mut arguments = self.arguments.unwrap_or_else(|| I::types(self.call.arguments));
+        arguments.truncate(count);
+        Ok((arguments, self.result.unwrap_or(result)))
+    }
+
+    /// The same for a function of any number of values.
+    pub(super) fn settle_variadic(self) -> (Vec<DataType>, DataType) {
+        let arguments = self.arguments.unwrap_or_else(|| self.call.types().cloned().collect());
+        (arguments, self.result.unwrap_or(DataType::String))
     }
 }

@@ -123,3 +123,29 @@ pub trait TableKernel: Send + Sync {
     /// The generated rows, and for each the row that it came from, in ascending order.
     fn evaluate(&self, arguments: &[Column], rows: usize) -> Result<(Block, Vec<u32>)>;
 }
+
+macro_rules! from_closure {
+    ($($bound:ident: $kernel:ident($rows:ty) -> $output:ty, $result:ty;)*) => {$(
+        impl<F: Fn(&[Column], $rows) -> Result<$output> + Send + Sync> $kernel for F {
+            fn evaluate(&self, arguments: &[Column], rows: $rows) -> Result<$output> {
+                self(arguments, rows)
+            }
+        }
+
+        impl $bound {
+            /// A function whose kernel is a closure over whole blocks.
+            pub fn blocks(
+                arguments: impl Into<Vec<DataType>>,
+                result: $result,
+                kernel: impl Fn(&[Column], $rows) -> Result<$output> + Send + Sync + 'static,
+            ) -> Self {
+                Self::new(arguments, result, Arc::new(kernel))
+            }
+        }
+    )*};
+}
+from_closure! {
+    Scalar: ScalarKernel(usize) -> Column, DataType;
+    Window: WindowKernel(&[Position]) -> Column, DataType;
+    Table: TableKernel(usize) -> (Block, Vec<u32>), Schema;
+}
