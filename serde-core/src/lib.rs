@@ -22,7 +22,7 @@ pub use error::{Error, ErrorKind, Location, Result};
 pub use file::{DataFile, OpenFile, ReadAt, is_data_name, list_data_files};
 pub use format::{
     Codec, Description, Dialect, Encoder, Framing, InputFormat, MAX_RECORD_BYTES, Origin, OutputFormat, Properties,
-    RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions,
+    RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions, read_block,
 };
 pub use names::{did_you_mean, nearest};
 pub use registry::{Format, Registry};

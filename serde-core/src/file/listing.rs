@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// Whether a file or folder of this name may hold data. Hadoop hides its markers and work in progress by name.
 pub fn is_data_name(name: &[u8]) -> bool {
-    !(name.starts_with(b"_") || name.starts_with(b".") || name.ends_with(b"_$folder$"))
+    !(name.starts_with(b"_") || name.starts_with(b".") || name.ends_with(b"_$folder$") || name.ends_with(b".lzo.index"))
 }
 
 /// The data files at or under `path`, sorted by name. A transactional table's layout is refused.

@@ -22,9 +22,14 @@ pub trait Codec: Send + Sync {
 
     /// Appends what `input` holds to `output`.
     fn decompress(&self, input: &[u8], output: &mut Vec<u8>) -> Result<()> {
-        if self.decoder(Box::new(input))?.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(output)? > MAX_RECORD_BYTES {
-            return Err(Error::limit("a block may hold at most 1 GiB once decompressed"));
-        }
-        Ok(())
+        read_block(self.decoder(Box::new(input))?, output)
     }
+}
+
+/// Appends all that `decoder` gives to `output`, unless that is more than [`MAX_RECORD_BYTES`].
+pub fn read_block(decoder: impl Read, output: &mut Vec<u8>) -> Result<()> {
+    if decoder.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(output)? > MAX_RECORD_BYTES {
+        return Err(Error::limit("a block may hold at most 1 GiB once decompressed"));
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ mod records;
 mod serde;
 mod table;
 
-pub use codec::Codec;
+pub use codec::{Codec, read_block};
 pub use input::{Description, InputFormat, Split, Splits};
 pub use output::{Dialect, Encoder, OutputFormat, Sink, WriteOptions};
 pub use properties::Properties;
