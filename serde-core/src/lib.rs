@@ -7,6 +7,7 @@ mod file;
 mod format;
 pub mod function;
 mod guard;
+pub mod interop;
 pub mod java;
 mod names;
 pub mod parallel;

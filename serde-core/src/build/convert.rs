@@ -78,6 +78,7 @@ impl Slot<'_> {
     #[inline]
     pub fn date(self, value: Date) {
         let written = match (&mut self.builder.storage, &self.builder.data_type) {
+            _ if !value.is_in_range() => None,
             (Storage::I32(values), DataType::Date) => Some(values.push(value.0)),
             (Storage::I128(values), DataType::Timestamp) => Some(values.push(Timestamp::from_date(value).0)),
             _ => None,
@@ -89,6 +90,7 @@ impl Slot<'_> {
     #[inline]
     pub fn timestamp(self, value: Timestamp) {
         let written = match (&mut self.builder.storage, &self.builder.data_type) {
+            _ if !value.is_in_range() => None,
             (Storage::I128(values), DataType::Timestamp) => Some(values.push(value.0)),
             (Storage::I32(values), DataType::Date) => Some(values.push(value.date().0)),
             _ => None,

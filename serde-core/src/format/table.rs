@@ -11,6 +11,8 @@ use crate::{Schema, SerDe, SerDeSetup, WriteOptions};
 pub struct TableDef {
     /// The columns.
     pub schema: Schema,
+    /// For each column, or for none, the names that it had before, newest first. Older files may use them.
+    pub former_names: Vec<Vec<String>>,
     /// The SerDe's name.
     pub serde: String,
     /// The input format's name.
