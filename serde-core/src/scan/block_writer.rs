@@ -177,6 +177,17 @@ impl<'a> BlockWriter<'a> {
         self.filter_and_emit(vec![None; self.workspace.builders.len()], rows, origin, &mut decode)
     }
 
+    /// Counts `record` as malformed, for a row that [`by_column`](Self::by_column) leaves NULL.
+    pub fn reject(&mut self, location: crate::Location, record: &[u8]) {
+        self.tally.add(Entry {
+            column: None,
+            count: 1,
+            lane: self.lane,
+            location,
+            sample: crate::build::sample(record),
+        });
+    }
+
     /// Cuts `count` rows into blocks of about equal size.
     fn blocks(&self, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
         let size = count.div_ceil(count.div_ceil(self.request.options().block_rows).max(1)).max(1);

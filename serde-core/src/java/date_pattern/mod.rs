@@ -68,7 +68,7 @@ impl DatePattern {
     fn compile(pattern: &str, dialect: Dialect) -> Result<Self> {
         let invalid = |cause: &str| Error::invalid(format!("the date pattern {pattern} is not valid: {cause}"));
         let letters: &[u8] =
-            if dialect == Dialect::Java { b"GyYMLwWDdFEuaHkKhmsSzZX" } else { b"GYxweEyDMdaKhHkmsSzZ" };
+            if dialect == Dialect::Java { b"GyYMLwWDdFEuaHkKhmsSzZX" } else { b"GYxweEyDMdaKhHkmsSzZX" };
         let (mut items, mut quoted) = (Vec::new(), false);
         for run in pattern.as_bytes().chunk_by(|a, b| a == b) {
             match run[0] {

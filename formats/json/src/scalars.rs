@@ -1,0 +1,160 @@
+//! Which JSON values each primitive type takes.
+
+use hivelet_serde::{DataType, Date, Slot, Timestamp, java::Zone, scalar};
+
+use crate::{
+    decode::Decoder,
+    token::{Kind, Token},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Text,
+    Binary,
+    Boolean,
+    Integer,
+    /// FLOAT, DOUBLE, DECIMAL, and what only has a text form.
+    Number,
+    Date,
+    Timestamp,
+}
+
+impl Scalar {
+    pub fn of(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Binary => Self::Binary,
+            DataType::Boolean => Self::Boolean,
+            DataType::Date => Self::Date,
+            DataType::Timestamp => Self::Timestamp,
+            _ if data_type.is_text() => Self::Text,
+            _ if data_type.is_integer() => Self::Integer,
+            _ => Self::Number,
+        }
+    }
+
+    /// Whether a union should pick this type for a scalar.
+    pub fn suits(self, kind: Kind, text: &[u8]) -> bool {
+        match self {
+            Self::Text | Self::Binary => matches!(kind, Kind::String | Kind::Escaped),
+            Self::Boolean => scalar::parse_boolean(text).is_some(),
+            Self::Integer => !text.contains(&b'.') && scalar::parse_integer(text).is_some(),
+            Self::Number => scalar::parse_double(text).is_some(),
+            Self::Date => Date::parse(text).is_some(),
+            Self::Timestamp => iso_timestamp(text).is_some(),
+        }
+    }
+}
+
+impl Decoder<'_> {
+    /// Whether the token means what the same bytes would in a text file.
+    #[inline(always)]
+    pub fn is_plain(&self, scalar: Scalar, token: Token) -> bool {
+        match (scalar, token.kind()) {
+            (Scalar::Text, Kind::String | Kind::Integer | Kind::Number) => true,
+            (Scalar::Number, Kind::Integer | Kind::Number) | (Scalar::Boolean, Kind::Boolean) => true,
+            (Scalar::Integer, Kind::Integer) => {
+                !self.options.is_openx() || !matches!(self.parsed.raw(token), [b'0', _, ..])
+            }
+            (Scalar::Date, Kind::String) => token.range().len() == "yyyy-mm-dd".len(),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn scalar(&mut self, scalar: Scalar, token: Token, slot: Slot<'_>) {
+        if self.is_plain(scalar, token) { slot.text(self.parsed.raw(token)) } else { self.coerce(scalar, token, slot) }
+    }
+
+    fn coerce(&mut self, scalar: Scalar, token: Token, slot: Slot<'_>) {
+        if scalar == Scalar::Text || scalar == Scalar::Binary && self.options.raw_binary {
+            return slot.text_with(|out| self.write_text(token, out));
+        } else if token.is_nested() {
+            return self.reject(token, slot);
+        }
+        let (openx, kind) = (self.options.is_openx(), token.kind());
+        let text = scalar::trim(self.parsed.text(token, self.scratch));
+        match scalar {
+            Scalar::Binary => {
+                let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_= \r\n".contains(byte);
+                if scalar.suits(kind, text) && text.iter().all(is_base64) {
+                    slot.text_with(|out| scalar::decode_base64(text, out));
+                } else {
+                    slot.reject(text);
+                }
+            }
+            Scalar::Boolean if kind == Kind::Integer => slot.boolean(!openx && text.iter().any(|digit| *digit > b'0')),
+            Scalar::Integer => match in_other_radix(text).filter(|_| openx).or_else(|| whole_part(text)) {
+                Some(value) => slot.integer(value),
+                None => slot.text(text),
+            },
+            Scalar::Date => {
+                let days = || scalar::parse_integer(text).filter(|_| openx).and_then(Date::from_days);
+                let day = text.split(|byte| matches!(byte, b'T' | b' ')).next().unwrap_or(text);
+                match Date::parse(day).or_else(days) {
+                    Some(date) => slot.date(date),
+                    None => slot.text(text),
+                }
+            }
+            Scalar::Timestamp => {
+                let declared = self.options.timestamp_formats.as_ref().and_then(|formats| formats.parse(text));
+                let time = declared.or_else(|| iso_timestamp(text)).or_else(|| since_1970(text).filter(|_| openx));
+                match time.filter(|time| time.is_in_range()) {
+                    Some(time) => slot.timestamp(time),
+                    None if text.is_empty() => {}
+                    None => slot.reject(text),
+                }
+            }
+            _ => slot.text(text),
+        }
+    }
+}
+
+/// OpenX's `0x1F` and `017`.
+fn in_other_radix(text: &[u8]) -> Option<i64> {
+    let (digits, radix) = match text {
+        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
+        [b'0', digits @ ..] => (digits, 8),
+        _ => return None,
+    };
+    digits.first().filter(|first| first.is_ascii_hexdigit())?;
+    i64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()
+}
+
+/// A number without its fraction.
+fn whole_part(text: &[u8]) -> Option<i64> {
+    scalar::parse_integer(text).or_else(|| {
+        let exact = hivelet_serde::Decimal::parse_with_own_scale(text)?;
+        (exact.unscaled / scalar::pow10(exact.scale)).try_into().ok()
+    })
+}
+
+/// Hive's own form, or ISO 8601: with a `T`, with no seconds or no time, and with an offset, which gives UTC.
+fn iso_timestamp(text: &[u8]) -> Option<Timestamp> {
+    let Some(split) = text.iter().position(|byte| matches!(byte, b'T' | b't' | b' ')) else {
+        return Date::parse(text).map(Timestamp::from_date);
+    };
+    let clock = text[split + 1..].iter().take_while(|byte| matches!(byte, b'0'..=b':' | b'.')).count();
+    let (wall, zone) = text.split_at(split + 1 + clock);
+    let mut respelled = [0; 32];
+    respelled.get_mut(..wall.len())?.copy_from_slice(wall);
+    respelled[split] = b' ';
+    let seconds: &[u8] = if clock <= "hh:mm".len() && wall[split..].iter().filter(|byte| **byte == b':').count() == 1 {
+        b":00"
+    } else {
+        b""
+    };
+    respelled.get_mut(wall.len()..wall.len() + seconds.len())?.copy_from_slice(seconds);
+    let wall = Timestamp::parse(&respelled[..wall.len() + seconds.len()])?;
+    match zone.trim_ascii_start() {
+        b"" | b"Z" | b"z" => Some(wall),
+        zone => Some(Zone::from_any_id(str::from_utf8(zone).ok()?)?.to_utc(wall)),
+    }
+}
+
+/// OpenX's numbers: seconds, which may have a fraction, or milliseconds if there are 13 characters or more.
+fn since_1970(text: &[u8]) -> Option<Timestamp> {
+    let number = hivelet_serde::Decimal::parse_with_own_scale(text)?;
+    let is_millis = text.len() >= 13 && !text.contains(&b'.');
+    let millis = number.unscaled.checked_mul(if is_millis { 1 } else { 1000 })? / scalar::pow10(number.scale);
+    millis.checked_mul(1_000_000).map(Timestamp)
+}
