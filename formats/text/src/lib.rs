@@ -1,1 +1,74 @@
 //! Hive's text files and their SerDes: delimited, CSV and regex.
+//!
+//! Records are found and split 64 bytes at a time, with vector instructions chosen at run time. Fields are then
+//! decoded a column at a time, and only for the rows that a query's filters keep.
+
+mod container;
+mod csv;
+mod delimited;
+mod encoding;
+mod index;
+mod masks;
+mod regex;
+mod scalars;
+
+pub use container::{TextInput, TextOutput};
+pub use delimited::FieldSyntax;
+use hivelet_serde::{Format, Registry, Result, SerDe, SerDeSetup};
+
+use crate::csv::{Csv, OpenCsv};
+use crate::delimited::Delimited;
+use crate::encoding::Encoded;
+use crate::regex::RegexSerDe;
+
+const INPUT: &str = "org.apache.hadoop.mapred.TextInputFormat";
+const OUTPUT: &str = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
+const LAZY_SIMPLE: &str = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+const CSV: &str = "csv";
+
+/// Adds text files and their SerDes, and makes TEXTFILE the default format.
+pub fn register(registry: &mut Registry) {
+    let inputs = [
+        INPUT,
+        "textfile",
+        "org.apache.hadoop.mapred.lib.CombineTextInputFormat",
+        "org.apache.hadoop.mapreduce.lib.input.CombineTextInputFormat",
+        "org.apache.hadoop.mapreduce.lib.input.TextInputFormat",
+        "com.hadoop.mapred.DeprecatedLzoTextInputFormat",
+        "com.hadoop.mapreduce.LzoTextInputFormat",
+    ];
+    registry.add_input_format(&inputs, TextInput);
+    let outputs = [
+        OUTPUT,
+        "textfile",
+        "org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat",
+        "org.apache.hadoop.mapred.TextOutputFormat",
+        "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
+    ];
+    registry.add_output_format(&outputs, TextOutput);
+
+    add(registry, &[LAZY_SIMPLE, "delimited"], Delimited::lazy_simple);
+    let multi_delimit = [
+        "org.apache.hadoop.hive.serde2.MultiDelimitSerDe",
+        "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe",
+        "multidelimit",
+    ];
+    add(registry, &multi_delimit, Delimited::multi_delimit);
+    let columnset = ["org.apache.hadoop.hive.serde2.MetadataTypedColumnsetSerDe", "columnset"];
+    add(registry, &columnset, Delimited::metadata_typed_columnset);
+    add(registry, &[CSV], Csv::new);
+    let open_csv = ["org.apache.hadoop.hive.serde2.OpenCSVSerde", "com.bizo.hive.serde.csv.CSVSerde", "opencsv"];
+    add(registry, &open_csv, OpenCsv::new);
+    add(registry, &["org.apache.hadoop.hive.serde2.RegexSerDe", "regex"], RegexSerDe::new);
+    add(registry, &["org.apache.hadoop.hive.contrib.serde2.RegexSerDe"], RegexSerDe::contrib);
+
+    let text = Format::new("TEXTFILE", LAZY_SIMPLE).container(INPUT, OUTPUT).extension("txt");
+    registry.add_format(text.about("lines of delimited text"));
+    registry.add_format(Format::new("CSVFILE", CSV).alias("CSV").extension("csv").about("typed CSV, as in RFC 4180"));
+    registry.set_default_format("TEXTFILE");
+}
+
+/// Adds a SerDe that honours `serialization.encoding`.
+fn add<S: SerDe + Clone + 'static>(registry: &mut Registry, names: &[&str], make: fn(SerDeSetup<'_>) -> Result<S>) {
+    registry.add_serde(names, move |setup| Encoded::new(make(setup)?, setup));
+}

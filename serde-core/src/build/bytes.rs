@@ -1,10 +1,12 @@
 //! Building the storage of a string column.
 
+use std::hint::select_unpredictable;
 use std::mem::take;
 
 use arrow_buffer::Buffer;
 
-use crate::Bytes;
+use crate::scalar::quick;
+use crate::{Bytes, Span};
 
 /// A view holds this many bytes itself.
 const INLINE: usize = 12;
@@ -58,6 +60,58 @@ impl BytesBuilder {
         result
     }
 
+    /// Appends a copy of `bytes[span(index)]` for each index below `count`, until there is no span or a very long one.
+    /// Returns how many it appended.
+    ///
+    /// Short and long strings mix at random, so views are made with no branch on the length, and the long strings
+    /// are copied afterwards.
+    #[inline(always)]
+    pub(super) fn extend_from_spans(
+        &mut self,
+        bytes: &[u8],
+        count: usize,
+        mut span: impl FnMut(usize) -> Option<Span>,
+    ) -> usize {
+        const BATCH: usize = 32;
+        const LONGEST: u32 = 1 << 24;
+        let (mut views, mut long, mut done) = ([0; BATCH], [Span::default(); BATCH], 0);
+        while done < count && self.open.len() < BUFFER_LIMIT {
+            let (mut len, mut long_len) = (0, 0);
+            let mut place = self.full.len() as u64 | (self.open.len() as u64) << 32;
+            while len < BATCH.min(count - done) {
+                let Some(span) = span(done + len) else { break };
+                let size = span.end.wrapping_sub(span.start);
+                if size > LONGEST {
+                    break;
+                }
+                let (rest, is_long) = (bytes.get(span.start as usize..).unwrap_or_default(), size as usize > INLINE);
+                let (prefix, suffix) = match rest.first_chunk::<INLINE>() {
+                    Some(text) => (word(text, 0), quick::word(&text[4..])),
+                    None => (quick::word(rest) as u32, quick::word(rest.get(4..).unwrap_or_default())),
+                };
+                let (prefix_mask, suffix_mask) = INLINE_MASKS[INLINE.min(size as usize)];
+                let low = u64::from(size) | u64::from(prefix & prefix_mask) << 32;
+                views[len] =
+                    u128::from(low) | u128::from(select_unpredictable(is_long, place, suffix & suffix_mask)) << 64;
+                long[long_len % BATCH] = span;
+                long_len += usize::from(is_long);
+                place += select_unpredictable(is_long, u64::from(size) << 32, 0);
+                len += 1;
+            }
+            long[..long_len].iter().for_each(|&span| append_padded(&mut self.open, bytes, span));
+            self.views.extend_from_slice(&views[..len]);
+            done += len;
+            if len < BATCH {
+                break;
+            }
+        }
+        done
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.views.len()
+    }
+
     #[inline]
     fn push_view(&mut self, len: usize, prefix: u32, start: usize) {
         let len = i32::try_from(len).expect("a string is shorter than 2 GiB");
@@ -90,10 +144,33 @@ impl BytesBuilder {
         if !self.open.is_empty() {
             self.full.push(take(&mut self.open).into());
         }
-        // SAFETY: every view is zero, inline and zero-padded, or made by `push_view` for a range that lies in the
+        // SAFETY: every view is zero, inline and zero-padded, or made for a range that lies in the
         // buffer it names. A buffer never shrinks below a range that a view names.
         unsafe { Bytes::new_unchecked(take(&mut self.views).into(), take(&mut self.full), None) }
     }
+}
+
+/// For each length that a view holds itself, which bits of its first four and its last eight bytes are text.
+static INLINE_MASKS: [(u32, u64); INLINE + 1] = {
+    let mut masks = [(0, 0); INLINE + 1];
+    let mut len = 0;
+    while len <= INLINE {
+        let mask = (1u128 << (8 * len)) - 1;
+        masks[len] = (mask as u32, (mask >> 32) as u64);
+        len += 1;
+    }
+    masks
+};
+
+/// Copying a fixed 64 bytes and dropping the excess is quicker than a `memcpy` of a length that varies.
+#[inline(always)]
+fn append_padded(buffer: &mut Vec<u8>, bytes: &[u8], span: Span) {
+    let (text, end) = (&bytes[span.range()], buffer.len() + span.range().len());
+    match bytes[span.start as usize..].first_chunk::<64>() {
+        Some(padded) if text.len() <= 64 => buffer.extend_from_slice(padded),
+        _ => buffer.extend_from_slice(text),
+    }
+    buffer.truncate(end);
 }
 
 #[inline(always)]

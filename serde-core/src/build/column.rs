@@ -1,11 +1,11 @@
 //! The builder of one column, nested ones included.
 
 use std::mem::take;
-use std::ops::Range;
 
 use arrow_array::UInt32Array;
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, OffsetBuffer};
+use arrow_buffer::{BooleanBuffer, OffsetBuffer};
 
+use super::nulls::Nulls;
 use super::{BytesBuilder, Slot};
 use crate::{Column, DataType, Value, Values, Wanted};
 
@@ -25,7 +25,7 @@ pub struct ColumnBuilder {
     pub(super) len: usize,
     /// How many values `storage` holds. The slots after them are NULL.
     pub(super) filled: usize,
-    pub(super) nulls: Vec<Range<usize>>,
+    pub(super) nulls: Nulls,
     rejected: Vec<usize>,
     first_rejected: Vec<u8>,
     /// A finished column that stands in for `storage`.
@@ -148,7 +148,7 @@ impl ColumnBuilder {
             storage,
             len: 0,
             filled: 0,
-            nulls: Vec::new(),
+            nulls: Nulls::default(),
             rejected: Vec::new(),
             first_rejected: Vec::new(),
             adopted: None,
@@ -228,13 +228,10 @@ impl ColumnBuilder {
         let shrinks = len < self.len;
         if shrinks {
             self.rejected.truncate(self.rejected.partition_point(|&position| position < len));
-            self.nulls.truncate(self.nulls.partition_point(|nulls| nulls.start < len));
-            if let Some(last) = self.nulls.last_mut() {
-                last.end = last.end.min(len);
-            }
+            self.nulls.truncate(len);
         }
         if len > self.filled {
-            self.nulls.push(self.filled..len);
+            self.nulls.set_range(self.filled..len);
         }
         let resize_offsets = |offsets: &mut Vec<i32>| {
             offsets.resize(len + 1, offsets[offsets.len() - 1]);
@@ -304,7 +301,7 @@ impl ColumnBuilder {
         self.resize(len);
         (self.len, self.filled, self.last_len) = (0, 0, len);
         self.rejected.clear();
-        let nulls = (!self.nulls.is_empty()).then(|| null_buffer(self.nulls.drain(..), len));
+        let nulls = self.nulls.finish(len);
         let all = |children: &mut [Self]| children.iter_mut().map(|child| child.finish_with_len(len)).collect();
         let values = match &mut self.storage {
             Storage::Unwanted => return Column::all_null(self.data_type.clone(), len),
@@ -340,16 +337,6 @@ impl ColumnBuilder {
         };
         Column::from_values(self.data_type.clone(), len, values, nulls)
     }
-}
-
-fn null_buffer(nulls: impl Iterator<Item = Range<usize>>, len: usize) -> NullBuffer {
-    let mut valid = BooleanBufferBuilder::new(len);
-    for nulls in nulls {
-        valid.append_n(nulls.start - valid.len(), true);
-        valid.append_n(nulls.len(), false);
-    }
-    valid.append_n(len - valid.len(), true);
-    valid.finish().into()
 }
 
 /// Gives each repeated key's last value to its first entry, and drops the other entries.

@@ -3,7 +3,9 @@
 mod bytes;
 mod column;
 mod convert;
+mod fields;
 mod nested;
+mod nulls;
 mod slot;
 #[cfg(test)]
 mod tests;

@@ -85,6 +85,15 @@ impl Slot<'_> {
         result
     }
 
+    /// Has `write` fill the slot. If it gives up by returning false, all that it wrote is dropped and `text` is rejected.
+    pub fn write_or_reject(self, text: &[u8], write: impl FnOnce(Slot<'_>) -> bool) {
+        let position = self.builder.filled;
+        if !write(Slot { builder: self.builder }) {
+            self.builder.resize(position);
+            self.builder.slot_at(position).reject(text);
+        }
+    }
+
     /// Leaves the slot NULL and counts `text` as a value that it could not hold.
     pub fn reject(self, text: &[u8]) {
         self.builder.reject(self.builder.filled, text);

@@ -104,13 +104,24 @@ impl<'a> Records<'a> {
 pub trait Framing: Send + Sync {
     /// Adds the spans of the complete records in `bytes`, and returns how many bytes those account for.
     /// With `at_end` nothing follows, so an incomplete record is an error.
+    ///
+    /// The container passes only bytes that end at a [`boundary`](Self::boundary) or with the file.
     fn frame(&self, bytes: &[u8], at_end: bool, spans: &mut Vec<Span>) -> Result<usize>;
 
     /// The length of a long start of `bytes` that ends between records, or 0 if more bytes are needed.
     ///
-    /// One thread at a time calls this on a file, while all call [`frame`](Self::frame), so make it quick.
+    /// Threads may wait for this, while all call [`frame`](Self::frame) at once, so make it quick.
     fn boundary(&self, bytes: &[u8]) -> Result<usize> {
         self.frame(bytes, false, &mut Vec::new())
+    }
+
+    /// Frames `bytes` up to their boundary, and returns it. Override it where one pass finds both.
+    ///
+    /// The container calls it on the guess that a line starts a record, and drops the result if the guess was wrong.
+    fn frame_to_boundary(&self, bytes: &[u8], spans: &mut Vec<Span>) -> Result<usize> {
+        let boundary = self.boundary(bytes)?;
+        self.frame(&bytes[..boundary], false, spans)?;
+        Ok(boundary)
     }
 }
 
@@ -154,6 +165,11 @@ impl RecordBuffer {
     }
 
     /// All the records with their terminators.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The same, by value.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }

@@ -138,6 +138,14 @@ pub(crate) fn float(rest: &[u8], len: usize) -> Option<f32> {
     (digits <= 1 << f32::MANTISSA_DIGITS).then_some(f32::from_bits(magnitude.to_bits() | u32::from(negative) << 31))
 }
 
+/// `true` or `false`, in small letters.
+#[inline(always)]
+pub(crate) fn boolean(rest: &[u8], len: usize) -> Option<bool> {
+    let text = word(rest) & !u64::MAX.unbounded_shl(8 * len.min(8) as u32);
+    let is_true = (text == word(b"true")) & (len == 4);
+    (is_true | (text == word(b"false")) & (len == 5)).then_some(is_true)
+}
+
 const FIRST_YEAR: usize = 1900;
 
 /// The first day of each month from January of [`FIRST_YEAR`] on.

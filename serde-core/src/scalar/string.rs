@@ -47,10 +47,19 @@ pub fn write_utf8(text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// Appends `text` as a JSON string, with U+FFFD for what is not UTF-8.
-pub fn write_quoted(mut text: &[u8], out: &mut Vec<u8>) {
+pub fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
+    match simdutf8::basic::from_utf8(text) {
+        Ok(_) => write_escaped(text, out),
+        Err(_) => write_escaped(String::from_utf8_lossy(text).as_bytes(), out),
+    }
+    out.push(b'"');
+}
+
+/// Appends `text` with JSON's escapes for quotes, backslashes and control characters.
+pub fn write_escaped(mut text: &[u8], out: &mut Vec<u8>) {
     while let Some(at) = text.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
-        write_utf8(&text[..at], out);
+        out.extend_from_slice(&text[..at]);
         out.push(b'\\');
         match text[at] {
             8 => out.push(b'b'),
@@ -65,8 +74,7 @@ pub fn write_quoted(mut text: &[u8], out: &mut Vec<u8>) {
         }
         text = &text[at + 1..];
     }
-    write_utf8(text, out);
-    out.push(b'"');
+    out.extend_from_slice(text);
 }
 
 /// Appends `bytes` in Base64, with padding.

@@ -1,0 +1,123 @@
+//! Fields that may be quoted: the typed RFC 4180 format, OpenCSVSerde, and what they share.
+
+mod nested;
+mod open_csv;
+mod quotes;
+mod typed;
+
+use hivelet_serde::{ColumnBuilder, Error, Properties, ReadRequest, Records, Result, Slot, Span};
+pub(crate) use open_csv::OpenCsv;
+use quotes::Separators;
+pub(crate) use typed::Csv;
+
+use crate::index::FieldIndex;
+
+/// The characters that give CSV its shape.
+#[derive(Clone, Copy)]
+struct Punctuation {
+    separator: u8,
+    quote: u8,
+    /// Makes a quote or itself plain text. A doubled quote always is.
+    escape: Option<u8>,
+    /// Whether blanks may come before an opening quote.
+    allows_indent: bool,
+}
+
+impl Punctuation {
+    fn new(separator: u8, quote: u8, escape: Option<u8>, allows_indent: bool) -> Result<Self> {
+        if separator == quote || escape == Some(separator) || escape == Some(quote) {
+            return Err(Error::invalid("the separator, quote and escape characters must differ"));
+        }
+        Ok(Self { separator, quote, escape, allows_indent })
+    }
+
+    /// Finds the fields that `request` reads. False if some record is blank or has a quote in an odd place.
+    fn index(&self, index: &mut FieldIndex, records: Records<'_>, request: &ReadRequest) -> bool {
+        records.spans.iter().all(|span| span.start != span.end)
+            && match self.escape {
+                Some(_) => index.build(records, request, Separators::<true>::new(self)),
+                None => index.build(records, request, Separators::<false>::new(self)),
+            }
+    }
+
+    /// Appends one column of indexed records. `read` gets each field whose value is not simply its text, with or
+    /// without quotes around it.
+    #[inline]
+    fn read_column(
+        &self,
+        (index, bytes): (&FieldIndex, &[u8]),
+        (column, rows): (usize, &[u32]),
+        null: Option<&[u8]>,
+        builder: &mut ColumnBuilder,
+        read: &mut dyn FnMut(&[u8], Slot<'_>),
+    ) {
+        let (field, escaped) = (index.column(column), index.escaped());
+        let null_len = null.map_or(u32::MAX, |null| null.len() as u32);
+        let has_escape = |span: Span| {
+            let text = bytes.get(span.range()).unwrap_or_default();
+            memchr::memchr2(self.quote, self.escape.unwrap_or(self.quote), text).is_some()
+        };
+        let plain = |row: u32| {
+            let Span { start, end } = field(row);
+            let is_quoted = (bytes.get(start as usize) == Some(&self.quote)) & (start < end);
+            let inner = Span { start: start + u32::from(is_quoted), end: end - u32::from(is_quoted) };
+            // In quotes, the NULL marker is text.
+            let may_be_marker = is_quoted & (inner.end.wrapping_sub(inner.start) == null_len);
+            (!(may_be_marker || (escaped[row as usize] && has_escape(inner)))).then_some(inner)
+        };
+        builder.extend_fields(bytes, null, rows, plain, &mut |row, slot| {
+            if let Some(field) = bytes.get(field(row).range()) {
+                read(field, slot);
+            }
+        });
+    }
+
+    /// Appends the value of the field at the start of `text`, and returns the field's length, or `None` if its quote
+    /// never closes. A quote counts only at the start; what follows the closing one is more text.
+    fn unquote(&self, text: &[u8], out: &mut Vec<u8>) -> Option<usize> {
+        let mut is_inside = text.first() == Some(&self.quote);
+        let mut at = usize::from(is_inside);
+        loop {
+            let stop = if is_inside { self.quote } else { self.separator };
+            let Some(len) = memchr::memchr2(stop, self.escape.unwrap_or(stop), &text[at..]) else {
+                out.extend_from_slice(&text[at..]);
+                return (!is_inside).then_some(text.len());
+            };
+            out.extend_from_slice(&text[at..at + len]);
+            at += len;
+            match (text[at], text.get(at + 1)) {
+                (byte, _) if byte == self.separator => return Some(at),
+                (byte, Some(&next)) if next == byte || next == self.quote => {
+                    out.push(next);
+                    at += 1;
+                }
+                (byte, _) if byte == self.quote => is_inside = false,
+                (escape, _) => out.push(escape),
+            }
+            at += 1;
+        }
+    }
+
+    /// Appends `text` in quotes, with `quote_escape` before each quote in it.
+    fn write_quoted(&self, mut text: &[u8], quote_escape: u8, out: &mut Vec<u8>) {
+        out.push(self.quote);
+        while let Some(at) = memchr::memchr2(self.quote, self.escape.unwrap_or(self.quote), text) {
+            out.extend_from_slice(&text[..at]);
+            out.extend_from_slice(&[if text[at] == self.quote { quote_escape } else { text[at] }, text[at]]);
+            text = &text[at + 1..];
+        }
+        out.extend_from_slice(text);
+        out.push(self.quote);
+    }
+}
+
+/// The first character of the first of `keys` that is set and not empty.
+fn character(properties: &Properties, keys: &[&str]) -> Result<Option<u8>> {
+    let Some((key, value)) = keys.iter().find_map(|key| Some((key, properties.get(key)?.chars().next()?))) else {
+        return Ok(None);
+    };
+    if !value.is_ascii() || matches!(value, '\n' | '\r') {
+        return Err(Error::invalid(format!("the property '{key}' must be an ASCII character, and not a line end")));
+    }
+    Ok(Some(value as u8))
+}

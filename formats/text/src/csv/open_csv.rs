@@ -1,0 +1,136 @@
+//! OpenCSVSerde: every column is a STRING, and odd quotes are read as the opencsv 2.3 library reads them.
+
+use std::sync::Arc;
+
+use hivelet_serde::{
+    BlockWriter, DataType, Field, Framing, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup,
+};
+use hivelet_serde::{Slot, Value};
+
+use super::{Punctuation, character};
+use crate::index::FieldIndex;
+
+#[derive(Clone)]
+pub(crate) struct OpenCsv {
+    schema: Schema,
+    punctuation: Punctuation,
+    /// What is written before a quote in a value.
+    quote_escape: u8,
+    index: FieldIndex,
+    value: Vec<u8>,
+}
+
+impl OpenCsv {
+    pub fn new(SerDeSetup { schema, properties, .. }: SerDeSetup<'_>) -> Result<Self> {
+        let separator = character(properties, &["separatorChar"])?.unwrap_or(b',');
+        let quote = character(properties, &["quoteChar"])?.unwrap_or(b'"');
+        // Hive takes a double quote here to mean the default, which is a backslash for reading.
+        let declared = character(properties, &["escapeChar"])?.filter(|&escape| escape != b'"' && escape != quote);
+        let escape = declared.or(Some(b'\\').filter(|&escape| escape != separator && escape != quote));
+        Ok(Self {
+            schema: schema.names().map(|name| Field::new(name, DataType::String)).collect(),
+            punctuation: Punctuation::new(separator, quote, escape, true)?,
+            quote_escape: declared.unwrap_or(quote),
+            index: FieldIndex::default(),
+            value: Vec::new(),
+        })
+    }
+
+    /// Puts the field at `start` in `self.value` and returns where it ends, or `None` if a quote is left open.
+    fn read_field(&mut self, record: &[u8], start: usize) -> Option<usize> {
+        let Punctuation { separator, quote, escape, .. } = self.punctuation;
+        let (value, mut at) = (&mut self.value, start);
+        let (mut in_quotes, mut in_field, mut is_blank) = (false, false, true);
+        value.clear();
+        while let Some(&byte) = record.get(at).filter(|&&byte| in_quotes || byte != separator) {
+            let next = record.get(at + 1).copied();
+            let escapes_next = Some(byte) == escape && (next == escape || next == Some(quote));
+            let kept = if escapes_next || (byte == quote && next == Some(quote) && (in_quotes || in_field)) {
+                at += 1;
+                in_field |= escapes_next;
+                next
+            } else if byte == quote {
+                (in_quotes, in_field) = (!in_quotes, !in_field);
+                // A quote in the middle of a field stays, unless it ends an indent or is among the first three
+                // characters of the record.
+                let is_late = record[..at].iter().filter(|&&byte| byte & 0xC0 != 0x80).nth(2).is_some();
+                let is_inner =
+                    is_late && at > start && record[at - 1] != separator && next.is_some_and(|next| next != separator);
+                let ends_indent = is_inner && is_blank && !value.is_empty();
+                if ends_indent {
+                    value.clear();
+                }
+                (is_inner && !ends_indent).then_some(byte)
+            } else {
+                in_field = true;
+                Some(byte)
+            };
+            is_blank &= kept.is_none_or(|kept| kept.is_ascii_whitespace());
+            value.extend(kept);
+            at += 1;
+        }
+        (!in_quotes).then_some(at)
+    }
+
+    fn write_record<'v>(&self, values: impl Iterator<Item = Value<'v>>, output: &mut Vec<u8>) {
+        for (column, value) in values.enumerate() {
+            if column > 0 {
+                output.push(self.punctuation.separator);
+            }
+            if let Some(text) = value.as_bytes() {
+                self.punctuation.write_quoted(text, self.quote_escape, output);
+            }
+        }
+    }
+}
+
+impl SerDe for OpenCsv {
+    fn deserialize(&mut self, record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
+        let mut start = 0;
+        for column in 0..self.schema.len() {
+            if record.is_empty() || start > record.len() {
+                break;
+            }
+            let end = self.read_field(record, start);
+            match (row.field(column), end) {
+                (Some(slot), Some(_)) => slot.text(&self.value),
+                (Some(slot), None) => slot.reject(&record[start..]),
+                (None, _) => {}
+            }
+            start = end.unwrap_or(record.len()) + 1;
+        }
+        Ok(())
+    }
+
+    fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
+        let punctuation = self.punctuation;
+        if !punctuation.index(&mut self.index, records, output.request()) {
+            return output
+                .by_row(records.len(), records.origin, |index, row| self.deserialize(records.get(index), row));
+        }
+        let mut read = |field: &[u8], slot: Slot<'_>| _ = slot.text_with(|value| punctuation.unquote(field, value));
+        output.by_column(records.len(), records.origin, |wanted, rows, builder| {
+            punctuation.read_column((&self.index, records.bytes), (wanted.index, rows), None, builder, &mut read);
+            Ok(())
+        })
+    }
+
+    fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
+        self.write_record(row.values(), output);
+        Ok(())
+    }
+
+    fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
+        let names: Vec<_> = self.schema.names().map(|name| name.replace(['\n', '\r'], " ")).collect();
+        self.write_record(names.iter().map(|name| Value::from(name.as_str())), output);
+        Ok(())
+    }
+
+    fn schema(&self) -> Option<Schema> {
+        Some(self.schema.clone())
+    }
+
+    fn framing(&self) -> Option<Arc<dyn Framing>> {
+        Some(Arc::new(self.punctuation))
+    }
+}

@@ -1,0 +1,190 @@
+//! Fields between separators: LazySimpleSerDe, and the two SerDes that differ from it only in their separator.
+
+mod read;
+mod splitters;
+mod syntax;
+mod write;
+
+use std::sync::Arc;
+
+use hivelet_serde::{BlockWriter, ColumnBuilder, Error, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
+use hivelet_serde::{Slot, Span, Value};
+use splitters::{Escaped, Long, Plain};
+pub use syntax::FieldSyntax;
+
+use crate::container::RECORD_DELIMITER;
+use crate::encoding::Charset;
+use crate::index::FieldIndex;
+use crate::masks::Escapes;
+
+#[derive(Clone)]
+pub(crate) struct Delimited {
+    schema: Schema,
+    syntax: Arc<FieldSyntax>,
+    separator: Vec<u8>,
+    /// The column that takes the rest of the record, separators and all.
+    rest_column: Option<usize>,
+    /// Whether a line end would cut a record in two.
+    forbids_line_ends: bool,
+    index: FieldIndex,
+}
+
+impl Delimited {
+    pub fn lazy_simple(setup: SerDeSetup<'_>) -> Result<Self> {
+        let syntax = FieldSyntax::new(setup.schema, setup.properties)?;
+        let separator = syntax.separators[0];
+        if !separator.is_ascii() && Charset::of(setup.properties)? != Charset::UTF_8 {
+            // Records are split once they are UTF-8, where this character takes two bytes.
+            return Self::separated_by(char::from(separator).to_string().as_bytes(), setup);
+        }
+        Ok(Self::new(vec![separator], syntax, setup))
+    }
+
+    pub fn multi_delimit(setup: SerDeSetup<'_>) -> Result<Self> {
+        Self::separated_by(setup.properties.require("field.delim")?.as_bytes(), setup)
+    }
+
+    pub fn metadata_typed_columnset(setup: SerDeSetup<'_>) -> Result<Self> {
+        let format = setup.properties.get("serialization.format").filter(|format| !format.is_empty()).unwrap_or("1");
+        let separator = format.parse::<i8>().map_or_else(|_| format.into(), |number| vec![number as u8]);
+        Self::separated_by(&separator, setup)
+    }
+
+    fn separated_by(separator: &[u8], setup: SerDeSetup<'_>) -> Result<Self> {
+        let first = *separator.first().ok_or_else(|| Error::invalid("the property 'field.delim' cannot be empty"))?;
+        let syntax = FieldSyntax::with_field_separator(first, setup.schema, setup.properties)?;
+        if syntax.escape.is_some_and(|escape| separator.contains(&escape)) {
+            return Err(Error::invalid("the field delimiter cannot hold the escape character"));
+        }
+        Ok(Self::new(separator.to_vec(), syntax, setup))
+    }
+
+    fn new(separator: Vec<u8>, syntax: FieldSyntax, setup: SerDeSetup<'_>) -> Self {
+        let SerDeSetup { schema, properties, settings, .. } = setup;
+        let takes_rest = properties.flag("serialization.last.column.takes.rest") == Some(true);
+        let terminator = properties.get(RECORD_DELIMITER).or_else(|| settings.get(RECORD_DELIMITER));
+        Self {
+            schema: schema.clone(),
+            syntax: Arc::new(syntax),
+            separator,
+            rest_column: schema.len().checked_sub(1).filter(|_| takes_rest),
+            forbids_line_ends: setup.line_separated && terminator.is_none_or(str::is_empty),
+            index: FieldIndex::default(),
+        }
+    }
+
+    /// Where the first separator is that is not escaped.
+    fn find_separator(&self, text: &[u8]) -> Option<usize> {
+        let mut from = 0;
+        loop {
+            let at = from + self.syntax.find(&text[from..], self.separator[0])?;
+            if text[at..].starts_with(&self.separator) {
+                return Some(at);
+            }
+            from = at + 1;
+        }
+    }
+
+    fn read_column(&self, records: Records<'_>, column: usize, rows: &[u32], builder: &mut ColumnBuilder) {
+        let (syntax, field) = (&*self.syntax, self.index.column(column));
+        let takes_rest = self.rest_column == Some(column);
+        let mut read = |row: u32, slot: Slot<'_>| {
+            let span =
+                if takes_rest { Span { end: records.spans[row as usize].end, ..field(row) } } else { field(row) };
+            if let Some(text) = records.bytes.get(span.range()) {
+                syntax.read(text, slot);
+            }
+        };
+        let null = Some(&syntax.null[..]);
+        if takes_rest || !syntax.scalars.defers_to_core(builder.data_type()) {
+            builder.reserve(rows.len());
+            rows.iter().for_each(|&row| read(row, builder.push()));
+        } else if let Some(escape) = syntax.escape.filter(|_| !builder.data_type().is_numeric()) {
+            let has_escape = |span: Span| records.bytes.get(span.range()).is_some_and(|text| text.contains(&escape));
+            let plain =
+                |row| Some(field(row)).filter(|&span| !(self.index.escaped()[row as usize] && has_escape(span)));
+            builder.extend_fields(records.bytes, null, rows, plain, &mut read);
+        } else {
+            builder.extend_fields(records.bytes, null, rows, move |row| Some(field(row)), &mut read);
+        }
+    }
+
+    /// Appends a column's value and the separator after it.
+    #[inline]
+    fn write_column(&self, column: usize, value: Value<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        self.syntax.write(value, out)?;
+        let is_suspect = memchr::memchr3(self.separator[0], b'\n', b'\r', &out[start..]).is_some();
+        if is_suspect {
+            self.protect_column(column, out, start)?;
+        }
+        match self.separator[..] {
+            [byte] => out.push(byte),
+            _ => out.extend_from_slice(&self.separator),
+        }
+        Ok(())
+    }
+
+    /// Makes sure that neither a separator nor a line end cuts the text after `start`.
+    fn protect_column(&self, column: usize, out: &mut Vec<u8>, start: usize) -> Result<()> {
+        if self.forbids_line_ends && memchr::memchr2(b'\n', b'\r', &out[start..]).is_some() {
+            return Err(write::needs_escape("a line end"));
+        }
+        if self.rest_column == Some(column) {
+            return Ok(());
+        }
+        // The end of the value and the start of the separator after it may make a separator together.
+        let end = out.len();
+        if column + 1 < self.schema.len() {
+            out.extend_from_slice(&self.separator);
+        }
+        let is_cut = self.find_separator(&out[start..]).is_some_and(|at| start + at < end);
+        out.truncate(end);
+        match self.syntax.escape {
+            _ if !is_cut => Ok(()),
+            Some(_) => self.syntax.protect(0, out, start),
+            None => Err(write::needs_escape(&write::delimiter(&self.separator))),
+        }
+    }
+}
+
+impl SerDe for Delimited {
+    fn deserialize(&mut self, mut record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
+        for column in 0..self.schema.len() {
+            let end = self.find_separator(record).filter(|_| self.rest_column != Some(column));
+            if let Some(slot) = row.field(column) {
+                self.syntax.read(&record[..end.unwrap_or(record.len())], slot);
+            }
+            let Some(end) = end else { break };
+            record = &record[end + self.separator.len()..];
+        }
+        Ok(())
+    }
+
+    fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
+        let request = output.request();
+        match (&self.separator[..], self.syntax.escape) {
+            (&[byte], None) => self.index.build(records, request, Plain(byte)),
+            (&[byte], Some(escape)) => self.index.build(records, request, Escaped(byte, Escapes::new(escape))),
+            (separator, escape) => self.index.build(records, request, Long::new(separator, escape)),
+        };
+        output.by_column(records.len(), records.origin, |wanted, rows, builder| {
+            self.read_column(records, wanted.index, rows, builder);
+            Ok(())
+        })
+    }
+
+    fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
+        for (column, value) in row.values().enumerate() {
+            self.write_column(column, value, output).map_err(|error| error.in_column(&self.schema[column].name))?;
+        }
+        output.truncate(output.len() - self.separator.len() * usize::from(!self.schema.is_empty()));
+        Ok(())
+    }
+
+    fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
+        let names: Vec<_> = self.schema.names().map(|name| name.replace(['\n', '\r'], " ").into_bytes()).collect();
+        output.extend(names.join(&self.separator[..]));
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! `serialization.encoding`: records in another character set than UTF-8.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
+use hivelet_serde::{Block, BlockWriter, Error, Framing, Properties, RecordBuffer, Records, Result, Row, RowWriter};
+use hivelet_serde::{Schema, SerDe, SerDeSetup, Span};
+
+const PROPERTY: &str = "serialization.encoding";
+
+/// A character set, by Java's name for it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Charset {
+    Ascii,
+    /// The true ISO-8859-1. The web's standard, and so `encoding_rs`, means windows-1252 by that name.
+    Latin1,
+    Other(&'static Encoding),
+}
+
+impl Charset {
+    pub const UTF_8: Self = Self::Other(UTF_8);
+
+    pub fn of(properties: &Properties) -> Result<Self> {
+        let Some(name) = properties.get(PROPERTY) else { return Ok(Self::UTF_8) };
+        let label = name.trim().to_ascii_lowercase().replace('_', "-");
+        let label = match &*label.replace('-', "") {
+            "ascii" | "usascii" => return Ok(Self::Ascii),
+            "iso88591" | "88591" | "latin1" | "l1" => return Ok(Self::Latin1),
+            "utf16" => "utf-16be",
+            "ms936" | "cp936" | "windows936" => "gbk",
+            "ms949" | "cp949" => "euc-kr",
+            "ms950" | "cp950" => "big5",
+            "cp932" => "shift-jis",
+            _ => &label,
+        };
+        let known = Encoding::for_label_no_replacement(label.as_bytes());
+        known
+            .map(Self::Other)
+            .ok_or_else(|| Error::invalid(format!("the property '{PROPERTY}' names no known encoding: '{name}'")))
+    }
+
+    /// The byte order, if this is UTF-16.
+    pub fn utf16(self) -> Option<&'static Encoding> {
+        [UTF_16BE, UTF_16LE].into_iter().find(|&order| self == Self::Other(order))
+    }
+
+    /// What is not valid becomes U+FFFD.
+    fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
+        match self {
+            Self::Ascii => bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '\u{FFFD}' }).collect(),
+            Self::Latin1 => encoding_rs::mem::decode_latin1(bytes),
+            Self::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
+        }
+    }
+
+    /// `None` unless it decodes to the same text.
+    fn encode(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
+        let text = simdutf8::basic::from_utf8(text).ok()?;
+        let bytes = match self {
+            Self::Ascii | Self::Latin1 => text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<_>>()?,
+            Self::Other(encoding) => encoding.encode(text).0,
+        };
+        (self.decode(&bytes) == text).then_some(bytes)
+    }
+
+    /// Whether `bytes` mean the same in UTF-8.
+    fn leaves_alone(self, bytes: &[u8]) -> bool {
+        self == Self::UTF_8 || (self != Self::Other(ISO_2022_JP) && bytes.is_ascii())
+    }
+}
+
+/// A SerDe that works in UTF-8, behind the table's character set.
+#[derive(Clone)]
+pub(crate) struct Encoded<S> {
+    serde: S,
+    charset: Charset,
+    schema: Schema,
+    text: Vec<u8>,
+    spans: Vec<Span>,
+}
+
+impl<S> Encoded<S> {
+    pub fn new(serde: S, setup: SerDeSetup<'_>) -> Result<Self> {
+        let mut charset = Charset::of(setup.properties)?;
+        if charset.utf16().is_some() {
+            if !setup.line_separated {
+                return Err(Error::unsupported("only text files may be in UTF-16"));
+            }
+            // The container converts it.
+            charset = Charset::UTF_8;
+        }
+        Ok(Self { serde, charset, schema: setup.schema.clone(), text: Vec::new(), spans: Vec::new() })
+    }
+
+    /// Encodes what follows `start`, and says whether it could.
+    fn encode_tail(&self, output: &mut Vec<u8>, start: usize) -> bool {
+        if self.charset.leaves_alone(&output[start..]) {
+            return true;
+        }
+        let Some(encoded) = self.charset.encode(&output[start..]).map(Cow::into_owned) else { return false };
+        output.truncate(start);
+        output.extend_from_slice(&encoded);
+        true
+    }
+
+    #[cold]
+    fn outside_charset(&self, row: Row<'_>) -> Error {
+        let error = Error::unrepresentable(format!("the value has a character that the table's {PROPERTY} lacks"));
+        match row.values().position(|value| self.charset.encode(value.to_string().as_bytes()).is_none()) {
+            Some(column) => error.in_column(&self.schema[column].name),
+            None => error,
+        }
+    }
+}
+
+impl<S: SerDe + Clone> SerDe for Encoded<S> {
+    fn deserialize(&mut self, record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
+        if self.charset.leaves_alone(record) {
+            return self.serde.deserialize(record, row);
+        }
+        self.serde.deserialize(self.charset.decode(record).as_bytes(), row)
+    }
+
+    fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
+        let texts = (0..records.len()).map(|index| records.get(index));
+        if self.charset == Charset::UTF_8 || texts.clone().all(|record| self.charset.leaves_alone(record)) {
+            return self.serde.deserialize_block(records, output);
+        }
+        self.text.clear();
+        self.spans.clear();
+        for record in texts {
+            let start = self.text.len();
+            self.text.extend_from_slice(self.charset.decode(record).as_bytes());
+            self.spans.push(Span::new(start..self.text.len()));
+        }
+        self.serde.deserialize_block(Records { bytes: &self.text, spans: &self.spans, ..records }, output)
+    }
+
+    fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
+        let start = output.len();
+        self.serde.serialize(row, output)?;
+        if self.encode_tail(output, start) { Ok(()) } else { Err(self.outside_charset(row)) }
+    }
+
+    fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
+        if self.charset == Charset::UTF_8 {
+            return self.serde.serialize_block(block, output);
+        }
+        block.rows().try_for_each(|row| output.push(|record| self.serialize(row, record)))
+    }
+
+    fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
+        let start = output.len();
+        self.serde.header(output)?;
+        // Names that do not fit stay in UTF-8: the line is skipped anyway.
+        self.encode_tail(output, start);
+        Ok(())
+    }
+
+    fn schema(&self) -> Option<Schema> {
+        self.serde.schema()
+    }
+
+    fn framing(&self) -> Option<Arc<dyn Framing>> {
+        self.serde.framing()
+    }
+}
