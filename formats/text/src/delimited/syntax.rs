@@ -43,7 +43,10 @@ impl FieldSyntax {
         for &byte in separators.iter().chain(&escape).chain(b"\n\r") {
             needs_escape[usize::from(byte)] = true;
         }
-        let null = properties.get("serialization.null.format").unwrap_or(r"\N").into();
+        let null: Vec<u8> = properties.get("serialization.null.format").unwrap_or(r"\N").into();
+        if null.iter().rev().take_while(|&&byte| Some(byte) == escape).count() % 2 == 1 {
+            return Err(Error::invalid("the NULL marker cannot end in the escape character"));
+        }
         Ok(Self { separators, escape, null, scalars: Scalars::new(properties)?, needs_escape })
     }
 

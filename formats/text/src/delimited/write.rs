@@ -24,9 +24,9 @@ impl FieldSyntax {
             }
             _ => {
                 self.scalars.write(value, out);
-                if let Some(escape) = self.escape.filter(|_| value.as_bytes().is_some()) {
-                    // Base64 is escaped only where it must be, since Hive would not read it back.
-                    let is_text = !matches!(value, Value::Binary(_));
+                if let Some(escape) = self.escape {
+                    // Hive cannot read escapes in other types, so those get only the ones that prove necessary.
+                    let is_text = matches!(value, Value::String(_) | Value::Char(_));
                     let needs_escape =
                         |byte| if is_text { self.needs_escape[usize::from(byte)] } else { byte == escape };
                     escape_tail(escape, out, start, needs_escape)?;
