@@ -1,0 +1,97 @@
+//! What statements show: rows on standard output, and all else on standard error.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hivelet_engine::{Control, Output, Summary};
+use hivelet_serde::{Block, Error, Result, Schema};
+
+use crate::print::{Printer, Style};
+use crate::progress::Progress;
+
+pub struct Console {
+    style: Style,
+    silent: bool,
+    printer: Option<Printer>,
+    progress: Progress,
+    /// Whether Ctrl-C has been pressed since the work began.
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Console {
+    pub fn new(style: Style, silent: bool, control: Control) -> Self {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        let (again, cancelled) = (interrupted.clone(), control.clone());
+        // Without the handler Ctrl-C ends the process, which a write survives too.
+        let _ = ctrlc::set_handler(move || {
+            if again.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
+            }
+            cancelled.cancel();
+        });
+        Self { style, silent, printer: None, progress: Progress::new(!silent, move || control.progress()), interrupted }
+    }
+
+    /// Runs statements under the progress bar. The first Ctrl-C cancels them, and a second ends the process.
+    pub fn watch(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.interrupted.store(false, Ordering::Relaxed);
+        self.progress.show();
+        let result = work(self);
+        self.progress.hide();
+        self.printer = None;
+        result
+    }
+
+    fn say(&self, message: std::fmt::Arguments<'_>) {
+        self.progress.suspend(|| say(message));
+    }
+}
+
+impl Output for Console {
+    fn begin(&mut self, columns: &Schema, header: bool) -> Result<()> {
+        self.printer = Some(Printer::new(&self.style, columns, header)?);
+        Ok(())
+    }
+
+    fn rows(&mut self, block: Block) -> Result<()> {
+        if io::stdout().is_terminal() {
+            self.progress.hide();
+        }
+        self.printer.as_mut().map_or(Ok(()), |printer| printer.print(block))
+    }
+
+    fn text(&mut self, text: &[u8]) -> Result<()> {
+        Ok(self.progress.suspend(|| io::stdout().write_all(text).and_then(|()| io::stdout().flush()))?)
+    }
+
+    fn notice(&mut self, message: &str) {
+        self.say(format_args!("note: {message}"));
+    }
+
+    fn ignored(&mut self, error: &Error) {
+        self.printer = None;
+        self.progress.suspend(|| report(error));
+    }
+
+    fn end(&mut self, summary: &Summary) -> Result<()> {
+        self.progress.hide();
+        self.printer.take().map_or(Ok(()), Printer::finish)?;
+        if !self.silent && !summary.command {
+            let rows = |count, what| format!("{count} row{}{what} in", if count == 1 { "" } else { "s" });
+            let done = summary.fetched.map(|count| rows(count, "")).or(summary.written.map(|count| rows(count, " written")));
+            self.say(format_args!("{} {:.3} s", done.as_deref().unwrap_or("OK in"), summary.elapsed.as_secs_f64()));
+        }
+        self.progress.show();
+        Ok(())
+    }
+}
+
+pub fn report(error: &Error) {
+    say(format_args!("error: {error}"));
+}
+
+/// Writes a line to standard error. If that is closed there is nobody to tell.
+pub fn say(message: std::fmt::Arguments<'_>) {
+    let _ = writeln!(io::stderr(), "{message}");
+}

@@ -1,0 +1,77 @@
+//! Printing rows on standard output.
+
+mod table;
+mod tsv;
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+
+use hivelet_serde::parallel::available_threads;
+use hivelet_serde::{Block, Dialect, FileEncoder, Registry, Result, Schema, WriteOptions, Writer};
+use table::TablePrinter;
+use tsv::Tsv;
+
+pub enum Style {
+    /// Aligned columns, for people.
+    Table,
+    /// What Hive prints.
+    Tsv,
+    /// A file of a registered format.
+    Format(Registry, String),
+}
+
+impl Style {
+    /// The style that `--to` names, or the one that suits standard output.
+    pub fn choose(name: Option<&str>, registry: &Registry) -> Result<Self> {
+        Ok(match name.map(str::to_lowercase).as_deref() {
+            None if io::stdout().is_terminal() => Self::Table,
+            Some("table") => Self::Table,
+            None | Some("tsv") => Self::Tsv,
+            Some(name) => {
+                let by_extension = registry.formats().find(|format| format.extensions.iter().any(|known| known == name));
+                Self::Format(registry.clone(), by_extension.map_or_else(|| registry.format(name), Ok)?.name.clone())
+            }
+        })
+    }
+}
+
+/// Prints one result.
+pub enum Printer {
+    Table(TablePrinter),
+    File(Writer),
+}
+
+impl Printer {
+    /// `header` asks for the columns' names where the style leaves them out.
+    pub fn new(style: &Style, columns: &Schema, header: bool) -> Result<Self> {
+        let encoder = match style {
+            Style::Table => return Ok(Self::Table(TablePrinter::new(columns.clone()))),
+            Style::Tsv => FileEncoder::new(Tsv { header: header.then(|| columns.clone()) }),
+            Style::Format(registry, name) => {
+                let mut table = registry.stored_as(name, columns.clone())?;
+                if name == "CSVFILE" {
+                    table.properties.set("skip.header.line.count", "1");
+                }
+                registry.resolve(&table)?.encoder(&WriteOptions { dialect: Dialect::Standard, compression: None })?
+            }
+        };
+        // Chunks are large, and `Stdout` would search each one for line ends.
+        let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        Ok(Self::File(Writer::new(&encoder, Box::new(stdout), available_threads())?))
+    }
+
+    pub fn print(&mut self, block: Block) -> Result<()> {
+        match self {
+            Self::Table(table) => table.print(&block),
+            Self::File(writer) => writer.write(block),
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Table(table) => table.finish(),
+            Self::File(writer) => writer.finish().map(drop),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! SequenceFile: keys and values between sync marks. Hive ignores the keys, and gives the values to a SerDe.
+
+mod read;
+mod writable;
+mod write;
+
+use std::sync::Arc;
+
+use hivelet_serde::{Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, TableDef};
+pub use write::Output;
+
+use crate::WRITABLES;
+use crate::header::{Container, Header};
+use read::Reader;
+use writable::Writable;
+
+/// A split reads on to the next sync mark, which may be 100 kB away, so it is larger than a split of text.
+const SPLIT_FACTOR: u64 = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Input {
+    /// Each value is a record for the table's SerDe.
+    Records,
+    /// The key and the value are the two columns.
+    Writables,
+}
+
+impl InputFormat for Input {
+    fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
+        let (size, header) = (file.size(), Header::read(&file)?);
+        let step = (request.options().split_bytes as u64).saturating_mul(SPLIT_FACTOR);
+        let starts = (header.size..size).step_by(step as usize);
+        let reader = Arc::new(Reader::new(file, header, *self, request.table().registry())?);
+        Ok(Box::new(starts.map(move |start| {
+            let (reader, end) = (reader.clone(), size.min(start.saturating_add(step)));
+            Ok(Split::new(end - start, move |output| output.with_buffers(|output, buffers| reader.read(start..end, buffers, output))))
+        })))
+    }
+
+    fn own_serdes(&self) -> &[&str] {
+        if *self == Self::Writables { &[WRITABLES] } else { &[] }
+    }
+
+    fn recognizes(&self, file: &OpenFile) -> Option<bool> {
+        Some(Container::of(file) == Some(Container::SequenceFile))
+    }
+
+    fn describe(&self, file: &OpenFile, registry: &Registry) -> Result<Option<Description>> {
+        let header = Header::read(file)?;
+        let table = match header.described_table(registry, "SEQUENCEFILE")? {
+            Some(table) => table,
+            None => {
+                let column = |(name, class): (_, &String)| Ok(Field::new(name, Writable::of(class)?.data_type()));
+                let schema = ["key", "value"].into_iter().zip(header.classes.iter().flatten()).map(column).collect::<Result<_>>()?;
+                TableDef { serde: WRITABLES.into(), input_format: WRITABLES.into(), ..registry.stored_as("SEQUENCEFILE", schema)? }
+            }
+        };
+        Ok(Some(Description { table, codec: header.codec, rows: None }))
+    }
+}
