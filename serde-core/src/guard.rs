@@ -5,11 +5,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::{Error, Result};
 
+const READER_PANICKED: &str = "the reader panicked, so the file may be damaged";
+
 /// Runs a decoder. Some libraries panic on a damaged file.
 pub(crate) fn decoding<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     let failed =
-        |panic| Error::malformed(format!("the reader panicked, so the file may be damaged: {}", message(panic)));
+        |panic| Error::malformed(format!("{READER_PANICKED}: {}", message(panic)));
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|panic| Err(failed(panic)))
+}
+
+/// Whether [`decoding`] made this error of a panic.
+pub(crate) fn was_panic(error: &Error) -> bool {
+    error.message().contains(READER_PANICKED)
 }
 
 /// Runs any other work that must end in a result.

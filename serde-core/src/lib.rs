@@ -14,6 +14,7 @@ pub mod parallel;
 mod registry;
 pub mod scalar;
 mod scan;
+pub mod testing;
 mod types;
 mod write;
 

@@ -8,7 +8,7 @@ use crate::{DataType, Date, Decimal, IntervalDayTime, IntervalYearMonth, Schema,
 /// One value, borrowed from a column or from the caller.
 ///
 /// `==` is structural, not SQL's: NULL equals NULL, NaN differs from NaN, and types are not converted.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Value<'a> {
     /// NULL, of any type.
     Null,
@@ -77,6 +77,23 @@ impl<'a> Value<'a> {
         match *self {
             Self::String(bytes) | Self::Binary(bytes) | Self::Char(Char { text: bytes, .. }) => Some(bytes),
             _ => None,
+        }
+    }
+}
+
+/// Tells all values of a type apart, which the printed form does not.
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Array(items) => items.fmt(f),
+            Self::Map(entries) => entries.fmt(f),
+            Self::Struct(fields) => fields.fmt(f),
+            Self::Union(union) => union.fmt(f),
+            Self::String(bytes) | Self::Binary(bytes) | Self::Char(Char { text: bytes, .. }) => match str::from_utf8(bytes) {
+                Ok(text) => text.fmt(f),
+                Err(_) => write!(f, "b\"{}\"", bytes.escape_ascii()),
+            },
+            _ => fmt::Display::fmt(self, f),
         }
     }
 }

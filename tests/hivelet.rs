@@ -1,0 +1,3 @@
+//! The `hivelet` command, for the tests to run.
+
+include!("../cli/src/main.rs");
