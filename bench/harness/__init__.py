@@ -1,0 +1,1 @@
+"""Times hivelet beside its peers, on the same files and with equal answers."""
