@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 ///
 /// With no -e or -f, runs the script on standard input, or opens a prompt on a terminal.
 #[derive(Parser)]
-#[command(name = "hivelet", version, max_term_width = 100)]
+#[command(name = "hivelet", version)]
 pub struct Arguments {
     /// Run these statements
     #[arg(short = 'e', value_name = "SQL", conflicts_with = "file", allow_hyphen_values = true)]

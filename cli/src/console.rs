@@ -30,7 +30,10 @@ impl Console {
             }
             cancelled.cancel();
         });
-        Self { style, silent, printer: None, progress: Progress::new(!silent, move || control.progress()), interrupted }
+        let measure = move || {
+ let read = control.progress();
+ (read.done, read.total) };
+ Self { style, silent, printer: None, progress: Progress::new(!silent, measure), interrupted }
     }
 
     /// Runs statements under the progress bar. The first Ctrl-C cancels them, and a second ends the process.

@@ -42,7 +42,7 @@ fn dispatch(arguments: Arguments, registry: Registry) -> Result<()> {
     match &arguments.command {
         None => sql::run(&arguments, registry),
         Some(Command::Cat(cat)) => cat::run(cat, &registry),
-        Some(Command::Trash { action }) => trash::run(action.as_ref(), sql::session(&arguments, registry)?),
+        Some(Command::Trash { action }) => trash::run(action.as_ref(), &arguments, registry),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "hivelet", &mut script);

@@ -17,7 +17,7 @@ pub fn run(arguments: &Arguments, registry: Registry) -> Result<()> {
     let mut session = session(arguments, registry)?;
     let mut console = Console::new(style, arguments.silent, session.control());
     if let Some(database) = &arguments.database {
-        session.query(&format!("USE `{}`", database.replace('`', "``")))?;
+        session.use_database(database)?;
     }
     for file in &arguments.init {
         console.watch(|console| session.run_file(file, console))?;

@@ -28,7 +28,7 @@ pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
     let version = env!("CARGO_PKG_VERSION");
     say(format_args!("hivelet {version}. End a statement with ';'. Tab completes, Ctrl-C cancels, Ctrl-D leaves."));
     while !session.has_quit() {
-        editor.set_helper(Some(Assistant::new(session.names())));
+        editor.set_helper(Some(Assistant::new(session.names().unwrap_or_default().into_iter().collect())));
         let shows_database = session.get("hive.cli.print.current.db").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
         let prompt = if shows_database { format!("hivelet ({})> ", session.database()) } else { "hivelet> ".to_owned() };
         let statements = match editor.readline(&prompt) {

@@ -7,6 +7,7 @@ pub fn registry() -> Registry {
     let mut registry = Registry::new();
     hivelet_codecs::register(&mut registry);
     hivelet_text::register(&mut registry);
+    hivelet_json::register(&mut registry);
     hivelet_hadoop::register(&mut registry);
     registry
 }

@@ -121,7 +121,8 @@ impl LazyBinary {
             DataType::Decimal { .. } => each!(|input, _, slot| read_decimal(input, slot)),
             DataType::Date => each!(|input, _, slot| read_date(input, slot)),
             DataType::String => {
-                builder.extend_text(rows.iter().map(|&row| Some(&bytes[cell_of(row as usize)?.range()])));
+                let copy = &mut |row, slot: Slot<'_>| { if let Some(cell) = cell_of(row as usize) { slot.text(&bytes[cell.range()]); } };
+                builder.extend_fields(bytes, None, rows, |row| Some(cell_of(row as usize).unwrap_or(Span::NULL)), copy);
                 Ok(())
             }
             _ => each!(|input, size, slot| input.take(size).and_then(|cell| self.read_cell(cell, slot))),

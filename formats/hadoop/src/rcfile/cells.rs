@@ -28,24 +28,20 @@ impl Cells {
     }
 
     pub fn read_column(&self, data: &[u8], cells: &[Span], rows: &[u32], origin: Origin<'_>, builder: &mut ColumnBuilder) -> Result<()> {
-        let texts = rows.iter().map(|&row| &data[cells[row as usize].range()]);
-        match self {
+        let form = match self {
             Self::Text(syntax) => {
-                builder.reserve(rows.len());
-                texts.for_each(|text| syntax.read(text, builder.push()));
+                syntax.read_column(data, rows, |row| Some(cells[row as usize]), builder);
+                return Ok(());
             }
-            Self::Binary(_) if builder.data_type() == &DataType::String => builder.extend_text(texts.map(|text| match text {
-                [] => None,
-                EMPTY_STRING => Some(&[][..]),
-                _ => Some(text),
-            })),
-            Self::Binary(form) => {
-                let cell_of = |row: usize| Some(cells[row]).filter(|cell| cell.start < cell.end);
-                let doubt = "these are not the declared binary cells (text cells need ColumnarSerDe)";
-                form.read_column(data, rows, cell_of, origin, builder).map_err(|error| error.context(doubt))?;
-            }
+            Self::Binary(form) => form,
+        };
+        let doubt = |error: Error| error.context("these are not the declared binary cells (text cells need ColumnarSerDe)");
+        let cell_of = |row: usize| Some(cells[row]).filter(|cell| cell.start < cell.end);
+        if builder.data_type() != &DataType::String {
+            return form.read_column(data, rows, cell_of, origin, builder).map_err(doubt);
         }
-        Ok(())
+        let emptied = |cell: Span| if matches!(&data[cell.range()], EMPTY_STRING) { Span::default() } else { cell };
+        form.read_column(data, rows, |row| cell_of(row).map(emptied), origin, builder)
     }
 
     #[inline]

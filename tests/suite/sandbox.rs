@@ -33,7 +33,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hivelet-under-test"));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hivelet"));
         command.args(arguments).current_dir(self.path("work")).stdin(Stdio::null());
         command.env_remove("XDG_DATA_HOME").env_remove("XDG_CONFIG_HOME").env("HOME", self.path("home"));
         command.env("HIVELET_WAREHOUSE", self.path("warehouse")).env("TZ", "UTC");

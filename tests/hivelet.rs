@@ -1,3 +1,0 @@
-//! The `hivelet` command, for the tests to run.
-
-include!("../cli/src/main.rs");
