@@ -31,9 +31,10 @@ impl Console {
             cancelled.cancel();
         });
         let measure = move || {
- let read = control.progress();
- (read.done, read.total) };
- Self { style, silent, printer: None, progress: Progress::new(!silent, measure), interrupted }
+            let read = control.progress();
+            (read.done, read.total)
+        };
+        Self { style, silent, printer: None, progress: Progress::new(!silent, measure), interrupted }
     }
 
     /// Runs statements under the progress bar. The first Ctrl-C cancels them, and a second ends the process.
@@ -82,7 +83,8 @@ impl Output for Console {
         self.printer.take().map_or(Ok(()), Printer::finish)?;
         if !self.silent && !summary.command {
             let rows = |count, what| format!("{count} row{}{what} in", if count == 1 { "" } else { "s" });
-            let done = summary.fetched.map(|count| rows(count, "")).or(summary.written.map(|count| rows(count, " written")));
+            let done =
+                summary.fetched.map(|count| rows(count, "")).or(summary.written.map(|count| rows(count, " written")));
             self.say(format_args!("{} {:.3} s", done.as_deref().unwrap_or("OK in"), summary.elapsed.as_secs_f64()));
         }
         self.progress.show();

@@ -53,7 +53,10 @@ impl Progress {
 
     fn tick(&self, (done, total): (u64, u64)) {
         let mut state = self.state();
-        let Some(elapsed) = state.since.map(|since| since.elapsed()).filter(|&elapsed| elapsed > DELAY && total > 0) else { return };
+        let Some(elapsed) = state.since.map(|since| since.elapsed()).filter(|&elapsed| elapsed > DELAY && total > 0)
+        else {
+            return;
+        };
         let bar = state.bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{bar:30} {percent:>3}% of {binary_total_bytes}, {elapsed}");
             ProgressBar::new(total).with_style(style.expect("a valid template")).with_elapsed(elapsed)

@@ -27,7 +27,8 @@ pub fn run(arguments: &Arguments, registry: Registry) -> Result<()> {
         (_, Some(file)) => console.watch(|console| session.run_file(file, console)),
         _ if io::stdin().is_terminal() => crate::prompt::run(&mut session, &mut console),
         _ => {
-            let script = io::read_to_string(io::stdin()).map_err(|error| Error::from(error).in_file("standard input"))?;
+            let script =
+                io::read_to_string(io::stdin()).map_err(|error| Error::from(error).in_file("standard input"))?;
             console.watch(|console| session.run(&script, console))
         }
     }

@@ -20,7 +20,10 @@ pub fn run(action: Option<&TrashAction>, arguments: &Arguments, registry: Regist
 fn list(entries: &[TrashEntry], style: &Style) -> Result<()> {
     let schema: Schema = "id BIGINT, time TIMESTAMP, bytes BIGINT, statement STRING, folder STRING".parse()?;
     let rows: Vec<_> = entries.iter().map(cells).collect();
-    let columns = schema.iter().enumerate().map(|(index, field)| Column::collect(&field.data_type, rows.iter().map(|row| row[index])));
+    let columns = schema
+        .iter()
+        .enumerate()
+        .map(|(index, field)| Column::collect(&field.data_type, rows.iter().map(|row| row[index])));
     let mut printer = Printer::new(style, &schema, false)?;
     printer.print(Block::new(columns.collect(), rows.len()))?;
     printer.finish()

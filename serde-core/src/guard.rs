@@ -9,8 +9,7 @@ const READER_PANICKED: &str = "the reader panicked, so the file may be damaged";
 
 /// Runs a decoder. Some libraries panic on a damaged file.
 pub(crate) fn decoding<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    let failed =
-        |panic| Error::malformed(format!("{READER_PANICKED}: {}", message(panic)));
+    let failed = |panic| Error::malformed(format!("{READER_PANICKED}: {}", message(panic)));
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|panic| Err(failed(panic)))
 }
 

@@ -38,11 +38,13 @@ fn counted<T>(work: impl FnOnce() -> T) -> (T, usize) {
 fn allocations_follow_blocks_not_rows() {
     const ROWS: usize = 20_000;
     let registry = hivelet_formats::registry();
-    let columns = "id BIGINT, price DECIMAL(9,2), at TIMESTAMP, name STRING, tags ARRAY<STRING>, counts MAP<STRING,INT>";
+    let columns =
+        "id BIGINT, price DECIMAL(9,2), at TIMESTAMP, name STRING, tags ARRAY<STRING>, counts MAP<STRING,INT>";
     let rows = Generator::new(1).block(&columns.parse().unwrap(), ROWS, |_| false);
     for format in registry.formats() {
         let table = registry.resolve(&registry.stored_as(&format.name, columns.parse().unwrap()).unwrap()).unwrap();
-        let (file, writing) = counted(|| write_file(&table, &WriteOptions::default(), std::slice::from_ref(&rows)).unwrap());
+        let (file, writing) =
+            counted(|| write_file(&table, &WriteOptions::default(), std::slice::from_ref(&rows)).unwrap());
         let (blocks, reading) = counted(|| read_file(&file, ReadRequest::new(table), 1).unwrap());
         assert_eq!(blocks.iter().map(Block::len).sum::<usize>(), ROWS);
         assert!(reading.max(writing) < ROWS / 4, "{}: {reading} allocations to read, {writing} to write", format.name);

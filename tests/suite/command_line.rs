@@ -21,7 +21,10 @@ fn the_tour_runs_again_and_again() {
 fn a_script_comes_from_a_flag_a_file_or_standard_input() {
     let sandbox = Sandbox::new();
     sandbox.write("first.hql", "SET hivevar:b=2");
-    sandbox.write("script.hql", "\u{feff}-- saved on Windows\r\nSELECT ${hivevar:a}, ${hivevar:b},\r\n'${hiveconf:c}';\r\n");
+    sandbox.write(
+        "script.hql",
+        "\u{feff}-- saved on Windows\r\nSELECT ${hivevar:a}, ${hivevar:b},\r\n'${hiveconf:c}';\r\n",
+    );
     let flags = ["--hivevar", "a=1", "-hiveconf", "c=x=y", "-i", "first.hql"];
     assert_eq!(sandbox.stdout(&[&flags[..], &["-f", "script.hql"]].concat()), "1\t2\tx=y\n");
     let piped = sandbox.command(&flags).stdin(File::open(sandbox.path("work/script.hql")).unwrap()).output().unwrap();
@@ -67,7 +70,8 @@ fn bad_values_are_reported_even_when_silent() {
 
 #[test]
 fn rows_print_in_each_style() {
-    let print = |style| Sandbox::new().stdout(&["--to", style, "-e", "SELECT 1 AS n, 'a,\\033b' AS s, array(1.5D) AS a"]);
+    let print =
+        |style| Sandbox::new().stdout(&["--to", style, "-e", "SELECT 1 AS n, 'a,\\033b' AS s, array(1.5D) AS a"]);
     assert_eq!(print("tsv"), "1\ta,\u{1b}b\t[1.5]\n");
     assert_eq!(print("csv"), "n,s,a\n1,\"a,\u{1b}b\",[1.5]\n");
     assert_eq!(print("jsonl"), "{\"n\":1,\"s\":\"a,\\u001bb\",\"a\":[1.5]}\n");
@@ -79,7 +83,8 @@ fn rows_print_in_each_style() {
 fn a_closed_pipe_is_quiet() {
     let sandbox = Sandbox::new();
     sandbox.write("t/lines.txt", "a line of some length\n".repeat(200_000));
-    let mut command = sandbox.command(&["-S", "-e", "CREATE EXTERNAL TABLE t (s STRING) LOCATION 't'; SELECT * FROM t"]);
+    let mut command =
+        sandbox.command(&["-S", "-e", "CREATE EXTERNAL TABLE t (s STRING) LOCATION 't'; SELECT * FROM t"]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();

@@ -24,18 +24,37 @@ fn check(script: &Path) -> Option<String> {
         return Some(format!("the message does not name {error:?}: {stderr}"));
     }
     let expected = fs::read(script.with_extension("out")).unwrap();
-    let lines = |bytes: &[u8]| bytes.split(|&byte| byte == b'\n').map(|line| Some(line.escape_ascii().to_string())).chain([None]).collect::<Vec<_>>();
-    let difference = lines(&expected).into_iter().zip(lines(&output.stdout)).enumerate().find(|(_, (expected, found))| expected != found);
-    difference.map(|(line, (expected, found))| format!("line {} should be\n  {expected:?}\nbut is\n  {found:?}", line + 1))
+    let lines = |bytes: &[u8]| {
+        bytes
+            .split(|&byte| byte == b'\n')
+            .map(|line| Some(line.escape_ascii().to_string()))
+            .chain([None])
+            .collect::<Vec<_>>()
+    };
+    let difference = lines(&expected)
+        .into_iter()
+        .zip(lines(&output.stdout))
+        .enumerate()
+        .find(|(_, (expected, found))| expected != found);
+    difference
+        .map(|(line, (expected, found))| format!("line {} should be\n  {expected:?}\nbut is\n  {found:?}", line + 1))
 }
 
 fn check_suite(name: &str) {
     let entries = fs::read_dir(checkout().join("tests/conformance").join(name)).unwrap();
-    let mut scripts: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("hql".as_ref())).collect();
+    let mut scripts: Vec<_> =
+        entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("hql".as_ref())).collect();
     scripts.sort();
     assert!(!scripts.is_empty());
-    let failures: Vec<_> = scripts.iter().filter_map(|script| Some(format!("{}: {}", script.display(), check(script)?))).collect();
-    assert!(failures.is_empty(), "{} of {} scripts failed:\n\n{}", failures.len(), scripts.len(), failures.join("\n\n"));
+    let failures: Vec<_> =
+        scripts.iter().filter_map(|script| Some(format!("{}: {}", script.display(), check(script)?))).collect();
+    assert!(
+        failures.is_empty(),
+        "{} of {} scripts failed:\n\n{}",
+        failures.len(),
+        scripts.len(),
+        failures.join("\n\n")
+    );
 }
 
 macro_rules! suites {

@@ -61,7 +61,12 @@ fn delimited_text() {
 
 #[test]
 fn escaped_text() {
-    let properties = &[("field.delim", ","), ("escape.delim", "\\"), ("skip.header.line.count", "1"), ("skip.footer.line.count", "2")];
+    let properties = &[
+        ("field.delim", ","),
+        ("escape.delim", "\\"),
+        ("skip.header.line.count", "1"),
+        ("skip.footer.line.count", "2"),
+    ];
     Case { properties, ..stored_as("textfile") }.check(&[]);
 }
 
@@ -93,7 +98,11 @@ fn sequence_file() {
     stored_as("sequencefile").check(&[]);
     stored_as("sequencefile").serde("lazybinary").check(&["deflate", "gzip", "snappy", "lz4", "zstd"]);
     let properties = &[("mapred.output.compression.type", "RECORD")];
-    Case { properties, ..stored_as("sequencefile").serde("lazybinary") }.check_schema("word STRING".parse().unwrap(), 0, Some("deflate"));
+    Case { properties, ..stored_as("sequencefile").serde("lazybinary") }.check_schema(
+        "word STRING".parse().unwrap(),
+        0,
+        Some("deflate"),
+    );
 }
 
 #[test]

@@ -29,7 +29,8 @@ impl Style {
             Some("table") => Self::Table,
             None | Some("tsv") => Self::Tsv,
             Some(name) => {
-                let by_extension = registry.formats().find(|format| format.extensions.iter().any(|known| known == name));
+                let by_extension =
+                    registry.formats().find(|format| format.extensions.iter().any(|known| known == name));
                 Self::Format(registry.clone(), by_extension.map_or_else(|| registry.format(name), Ok)?.name.clone())
             }
         })

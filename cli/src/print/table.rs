@@ -42,7 +42,9 @@ impl TablePrinter {
         if table.width().is_some_and(|width| usize::from(width) >= (MIN_COLUMN_WIDTH + 3) * self.columns.len()) {
             table.set_content_arrangement(ContentArrangement::Dynamic);
         }
-        for (column, _) in table.column_iter_mut().zip(self.columns.iter()).filter(|(_, field)| field.data_type.is_numeric()) {
+        for (column, _) in
+            table.column_iter_mut().zip(self.columns.iter()).filter(|(_, field)| field.data_type.is_numeric())
+        {
             column.set_cell_alignment(CellAlignment::Right);
         }
         self.has_printed = true;
@@ -55,7 +57,11 @@ fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if character.is_control() || reorders {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
+        }
     }
     shown
 }

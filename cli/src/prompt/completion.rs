@@ -28,7 +28,8 @@ impl Assistant {
     /// The words that start with `prefix`. Keywords and formats follow the letter case being typed.
     fn words(&self, prefix: &str) -> Vec<String> {
         let matches = |word: &&str| word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
-        let in_case = |word: &str| if prefix.ends_with(char::is_lowercase) { word.to_lowercase() } else { word.to_owned() };
+        let in_case =
+            |word: &str| if prefix.ends_with(char::is_lowercase) { word.to_lowercase() } else { word.to_owned() };
         let known = KEYWORDS.split(' ').chain(self.names.iter().map(String::as_str));
         let mut words: Vec<_> = known.filter(matches).map(in_case).collect();
         words.sort();
@@ -54,7 +55,8 @@ impl Completer for Assistant {
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext<'_>) -> Result<ValidationResult> {
         let text = context.input().trim();
-        let is_whole = ["", "quit", "exit"].iter().any(|word| text.eq_ignore_ascii_case(word)) || hivelet_engine::is_complete(text);
+        let is_whole = ["", "quit", "exit"].iter().any(|word| text.eq_ignore_ascii_case(word))
+            || hivelet_engine::is_complete(text);
         Ok(if is_whole { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

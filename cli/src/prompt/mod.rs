@@ -21,7 +21,8 @@ pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
     let config = config.max_history_size(HISTORY_ENTRIES).map_err(Error::invalid)?.build();
     let mut editor: Editor<Assistant, FileHistory> = Editor::with_config(config).map_err(Error::invalid)?;
     // The prompt works without a history file, so failing to keep one is no error.
-    let folder = crate::sql::data_folder().filter(|folder| DirBuilder::new().recursive(true).mode(0o700).create(folder).is_ok());
+    let folder =
+        crate::sql::data_folder().filter(|folder| DirBuilder::new().recursive(true).mode(0o700).create(folder).is_ok());
     let history = folder.map(|folder| folder.join("history"));
     history.iter().for_each(|file| drop(editor.load_history(file)));
 
@@ -29,8 +30,10 @@ pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
     say(format_args!("hivelet {version}. End a statement with ';'. Tab completes, Ctrl-C cancels, Ctrl-D leaves."));
     while !session.has_quit() {
         editor.set_helper(Some(Assistant::new(session.names().unwrap_or_default().into_iter().collect())));
-        let shows_database = session.get("hive.cli.print.current.db").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
-        let prompt = if shows_database { format!("hivelet ({})> ", session.database()) } else { "hivelet> ".to_owned() };
+        let shows_database =
+            session.get("hive.cli.print.current.db").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
+        let prompt =
+            if shows_database { format!("hivelet ({})> ", session.database()) } else { "hivelet> ".to_owned() };
         let statements = match editor.readline(&prompt) {
             Ok(statements) => statements,
             Err(ReadlineError::Interrupted) => continue,

@@ -60,7 +60,9 @@ impl Header {
 
     pub fn read(file: &OpenFile) -> Result<Self> {
         let larger = || Self::parse(&file.read(0, file.size().min(MAX_HEADER_BYTES))?);
-        Self::parse(file.head()).or_else(|_| larger()).map_err(|error| error.context("in the header").at(Location::Byte(0)))
+        Self::parse(file.head())
+            .or_else(|_| larger())
+            .map_err(|error| error.context("in the header").at(Location::Byte(0)))
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {
@@ -111,7 +113,8 @@ impl Header {
     /// The table that [`describe_as`](Self::describe_as) noted, stored as `format`.
     pub fn described_table(&self, registry: &Registry, format: &str) -> Result<Option<TableDef>> {
         let Some(DataType::Struct(schema)) = self.metadata.parse(COLUMNS_KEY)? else { return Ok(None) };
-        let properties = self.metadata.iter().filter_map(|(key, value)| Some((key.strip_prefix(PROPERTY_PREFIX)?, value)));
+        let properties =
+            self.metadata.iter().filter_map(|(key, value)| Some((key.strip_prefix(PROPERTY_PREFIX)?, value)));
         let (serde, properties) = (self.metadata.require(SERDE_KEY)?.to_owned(), properties.collect());
         Ok(Some(TableDef { serde, properties, ..registry.stored_as(format, schema)? }))
     }

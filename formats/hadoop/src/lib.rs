@@ -4,6 +4,8 @@ mod header;
 mod lazy_binary;
 mod rcfile;
 mod sequence;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use hivelet_serde::{Format, Registry};
@@ -29,12 +31,16 @@ pub fn register(registry: &mut Registry) {
     registry.add_input_format(&[WRITABLES], sequence::Input::Writables);
     registry.add_container_serde(&[WRITABLES]);
     let sequence_file = Format::new("SEQUENCEFILE", LAZY_SIMPLE).container(SEQUENCE_INPUT, SEQUENCE_OUTPUT);
-    registry.add_format(sequence_file.extension("seq").extension("sequencefile").about("Hadoop's file of records, for any SerDe"));
+    registry.add_format(
+        sequence_file.extension("seq").extension("sequencefile").about("Hadoop's file of records, for any SerDe"),
+    );
 
     registry.add_container_serde(&[TEXT_COLUMNAR, "columnar"]);
     registry.add_container_serde(&[BINARY_COLUMNAR, "lazybinarycolumnar"]);
     registry.add_input_format(&[RCFILE_INPUT, "rcfile"], rcfile::Input);
     registry.add_output_format(&[RCFILE_OUTPUT, "rcfile"], rcfile::Output);
     let rcfile = Format::new("RCFILE", BINARY_COLUMNAR).container(RCFILE_INPUT, RCFILE_OUTPUT);
-    registry.add_format(rcfile.extension("rc").extension("rcfile").about("Hive's first columnar file, with binary or text cells"));
+    registry.add_format(
+        rcfile.extension("rc").extension("rcfile").about("Hive's first columnar file, with binary or text cells"),
+    );
 }

@@ -89,10 +89,12 @@ impl fmt::Debug for Value<'_> {
             Self::Map(entries) => entries.fmt(f),
             Self::Struct(fields) => fields.fmt(f),
             Self::Union(union) => union.fmt(f),
-            Self::String(bytes) | Self::Binary(bytes) | Self::Char(Char { text: bytes, .. }) => match str::from_utf8(bytes) {
-                Ok(text) => text.fmt(f),
-                Err(_) => write!(f, "b\"{}\"", bytes.escape_ascii()),
-            },
+            Self::String(bytes) | Self::Binary(bytes) | Self::Char(Char { text: bytes, .. }) => {
+                match str::from_utf8(bytes) {
+                    Ok(text) => text.fmt(f),
+                    Err(_) => write!(f, "b\"{}\"", bytes.escape_ascii()),
+                }
+            }
             _ => fmt::Display::fmt(self, f),
         }
     }

@@ -15,6 +15,9 @@ pub struct Span {
 }
 
 impl Span {
+    /// Stands for NULL in [`extend_fields`](crate::ColumnBuilder::extend_fields).
+    pub const NULL: Self = Self { start: 1, end: 0 };
+
     /// The span of `range`, in a buffer smaller than 4 GiB.
     #[inline]
     pub fn new(range: Range<usize>) -> Self {

@@ -4,9 +4,34 @@ use crate::scalar::pow10;
 use crate::{Block, ColumnBuilder, DataType, Date, Decimal, Field, Schema, Slot, Timestamp};
 
 const AWKWARD_TEXTS: [&str; 28] = [
-    "", " ", " padded ", "\\N", "NULL", "null", "\\", "ends in \\", "\\n", "\"", "say \"hi\"", "it's", "a,b", "a|b;c:d", "k=v",
-    "tab\there", "two\nlines", "\r", "\r\n", "\u{1}", "\u{2}\u{3}", "\0", "<a>&amp;", "{\"a\":[1]}", "# note", "\u{feff}mark",
-    "ñandú 東京 🐝", "007",
+    "",
+    " ",
+    " padded ",
+    "\\N",
+    "NULL",
+    "null",
+    "\\",
+    "ends in \\",
+    "\\n",
+    "\"",
+    "say \"hi\"",
+    "it's",
+    "a,b",
+    "a|b;c:d",
+    "k=v",
+    "tab\there",
+    "two\nlines",
+    "\r",
+    "\r\n",
+    "\u{1}",
+    "\u{2}\u{3}",
+    "\0",
+    "<a>&amp;",
+    "{\"a\":[1]}",
+    "# note",
+    "\u{feff}mark",
+    "ñandú 東京 🐝",
+    "007",
 ];
 
 /// Makes the same types and values from the same seed.
@@ -32,7 +57,8 @@ impl Generator {
                 1 => Char(self.0.u8(1..12)),
                 2 => Varchar(self.0.u16(1..20)),
                 plain @ 3..14 => {
-                    [Boolean, TinyInt, SmallInt, Int, BigInt, Float, Double, String, Binary, Date, Timestamp][plain - 3].clone()
+                    [Boolean, TinyInt, SmallInt, Int, BigInt, Float, Double, String, Binary, Date, Timestamp][plain - 3]
+                        .clone()
                 }
                 14..17 => DataType::array(self.data_type(depth - 1, allowed)),
                 17..20 => DataType::map(self.data_type(0, allowed), self.data_type(depth - 1, allowed)),
@@ -93,8 +119,12 @@ impl Generator {
     fn fill_ordinary(&mut self, slot: Slot<'_>) {
         match *slot.data_type() {
             DataType::Float | DataType::Double => slot.double(f64::from(self.0.i16(-999..999)) / 4.0),
-            DataType::Decimal { precision, scale } => slot.decimal(Decimal { unscaled: self.0.i128(1..pow10(precision.min(4))), scale }),
-            DataType::Date | DataType::Timestamp => slot.timestamp(Timestamp::from_seconds(self.0.i64(0..2_000_000_000), 0)),
+            DataType::Decimal { precision, scale } => {
+                slot.decimal(Decimal { unscaled: self.0.i128(1..pow10(precision.min(4))), scale })
+            }
+            DataType::Date | DataType::Timestamp => {
+                slot.timestamp(Timestamp::from_seconds(self.0.i64(0..2_000_000_000), 0))
+            }
             ref integer if integer.is_integer() => slot.integer(self.0.i64(-99..99)),
             _ => slot.text(&(0..self.0.usize(5..9)).map(|_| self.0.u8(b'a'..=b'z')).collect::<Vec<_>>()),
         }
@@ -108,14 +138,25 @@ impl Generator {
             DataType::BigInt => slot.integer(self.between(i64::MIN, i64::MAX) as i64),
             DataType::Float | DataType::Double => {
                 let (single, double) = (f32::from_bits(self.0.u32(..)).into(), f64::from_bits(self.0.u64(..)));
-                slot.double(self.pick(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 0.1, 1e7, f64::MAX, single, double]));
+                slot.double(self.pick(&[
+                    f64::NAN,
+                    f64::INFINITY,
+                    f64::NEG_INFINITY,
+                    -0.0,
+                    0.1,
+                    1e7,
+                    f64::MAX,
+                    single,
+                    double,
+                ]));
             }
             DataType::Decimal { precision, scale } => {
                 slot.decimal(Decimal { unscaled: self.between(1 - pow10(precision), pow10(precision) - 1), scale });
             }
             DataType::Date => slot.date(Date(self.between(Date::MIN.0, Date::MAX.0) as i32)),
             DataType::Timestamp => {
-                let (nanos, unit) = (self.between(Timestamp::MIN.0, Timestamp::MAX.0), self.pick(&[1, 1000, 1_000_000, 1_000_000]));
+                let (nanos, unit) =
+                    (self.between(Timestamp::MIN.0, Timestamp::MAX.0), self.pick(&[1, 1000, 1_000_000, 1_000_000]));
                 slot.timestamp(Timestamp(nanos - nanos.rem_euclid(unit)));
             }
             _ => match self.0.u8(..12) {

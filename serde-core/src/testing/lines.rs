@@ -31,7 +31,9 @@ impl InputFormat for Lines {
                 Some(framing) => drop(framing.frame(&chunk, at_end, &mut spans)?),
                 None => lines(&chunk, &mut spans),
             }
-            splits.push(Ok(Split::new(length as u64, move |output| output.records(Records::new(&chunk, &spans, start as u64)))));
+            splits.push(Ok(Split::new(length as u64, move |output| {
+                output.records(Records::new(&chunk, &spans, start as u64))
+            })));
             (start, size) = (start + length, request.options().split_bytes);
         }
         Ok(Box::new(splits.into_iter()))

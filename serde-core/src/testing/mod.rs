@@ -162,18 +162,30 @@ fn check_ways_of_reading(table: &Table, file: &[u8]) -> Result<()> {
         return Err(Error::invalid("a sample has no rows"));
     }
     let compare = |what: String, expected: Block, request, threads| {
-        read_file(file, request, threads).and_then(|read| expect_same(&[expected], &read)).map_err(|error| error.context(what))
+        read_file(file, request, threads)
+            .and_then(|read| expect_same(&[expected], &read))
+            .map_err(|error| error.context(what))
     };
     for (split_bytes, block_rows, threads) in [(1 + file.len() / 4000, 1000, 1), (7, 1, 2), (61, 3, 3), (1000, 7, 2)] {
         let options = ScanOptions { split_bytes, block_rows };
-        compare(format!("with {options:?} on {threads} threads"), all.clone(), request.clone().with_options(options), threads)?;
+        compare(
+            format!("with {options:?} on {threads} threads"),
+            all.clone(),
+            request.clone().with_options(options),
+            threads,
+        )?;
     }
     compare("reading no columns".into(), Block::new(Vec::new(), all.len()), request.clone().select([]), 1)?;
     for (index, name) in table.schema().names().enumerate() {
         let column = Block::new(vec![all.columns()[index].clone()], all.len());
         compare(format!("reading only {name}"), column.clone(), request.clone().select([Wanted::whole(index)]), 1)?;
         let filter = Arc::new(SomeRows([Wanted::whole(index)]));
-        compare(format!("filtering on {name}"), all.filter(&filter.select(&column)?)?, request.clone().filter(filter), 1)?;
+        compare(
+            format!("filtering on {name}"),
+            all.filter(&filter.select(&column)?)?,
+            request.clone().filter(filter),
+            1,
+        )?;
     }
     Ok(())
 }
@@ -218,7 +230,9 @@ fn lines_of(blocks: &[Block]) -> Vec<String> {
 pub fn expect_same(expected: &[Block], found: &[Block]) -> Result<()> {
     let (expected, found) = (lines_of(expected), lines_of(found));
     match expected.iter().zip(&found).position(|(expected, found)| expected != found) {
-        Some(row) => Err(Error::invalid(format!("row {} should be\n  {}\nbut is\n  {}", row + 1, expected[row], found[row]))),
+        Some(row) => {
+            Err(Error::invalid(format!("row {} should be\n  {}\nbut is\n  {}", row + 1, expected[row], found[row])))
+        }
         None if expected.len() == found.len() => Ok(()),
         None => Err(Error::invalid(format!("there should be {} rows, but there are {}", expected.len(), found.len()))),
     }

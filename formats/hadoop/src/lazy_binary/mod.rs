@@ -6,7 +6,9 @@ mod write;
 
 use hivelet_serde::interop::Clock;
 use hivelet_serde::java::Zone;
-use hivelet_serde::{BlockWriter, DataType, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup, Span, TableDef};
+use hivelet_serde::{
+    BlockWriter, DataType, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup, Span, TableDef,
+};
 
 use crate::wire::Cursor;
 
@@ -38,7 +40,7 @@ impl SerDe for LazyBinarySerDe {
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
-        self.form.write_fields(row.values(), output)
+        self.form.write_fields(row.values(), output, |index, error| error.in_column(&self.schema[index].name))
     }
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {

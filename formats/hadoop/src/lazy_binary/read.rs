@@ -121,7 +121,11 @@ impl LazyBinary {
             DataType::Decimal { .. } => each!(|input, _, slot| read_decimal(input, slot)),
             DataType::Date => each!(|input, _, slot| read_date(input, slot)),
             DataType::String => {
-                let copy = &mut |row, slot: Slot<'_>| { if let Some(cell) = cell_of(row as usize) { slot.text(&bytes[cell.range()]); } };
+                let copy = &mut |row, slot: Slot<'_>| {
+                    if let Some(cell) = cell_of(row as usize) {
+                        slot.text(&bytes[cell.range()]);
+                    }
+                };
                 builder.extend_fields(bytes, None, rows, |row| Some(cell_of(row as usize).unwrap_or(Span::NULL)), copy);
                 Ok(())
             }
@@ -131,7 +135,9 @@ impl LazyBinary {
 
     pub(super) fn read_fields(self, record: &[u8], fields: &mut StructWriter<'_>) -> Result<()> {
         let types = fields.schema().iter().map(|field| &field.data_type);
-        for_each_field(Cursor(record), types, |index, cell| fields.field(index).map_or(Ok(()), |slot| self.read_cell(cell, slot)))
+        for_each_field(Cursor(record), types, |index, cell| {
+            fields.field(index).map_or(Ok(()), |slot| self.read_cell(cell, slot))
+        })
     }
 
     fn read_next(self, input: &mut Cursor<'_>, slot: Slot<'_>) -> Result<()> {
@@ -153,7 +159,9 @@ impl LazyBinary {
                 Some(timestamp) => slot.timestamp(timestamp),
                 None => slot.reject(b"a time outside the years 1 to 9999"),
             },
-            DataType::String | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => slot.text(input.take(bytes.len())?),
+            DataType::String | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => {
+                slot.text(input.take(bytes.len())?)
+            }
             DataType::Array(_) => {
                 let ((count, is_present), mut items) = (presence(input, 1)?, slot.array());
                 for index in 0..count {
@@ -170,7 +178,8 @@ impl LazyBinary {
                     let key = is_present(2 * index).then(|| cell(input, &key_type)).transpose()?;
                     let value = is_present(2 * index + 1).then(|| cell(input, &value_type)).transpose()?;
                     let mut key_read = Ok(());
-                    let slot = entries.insert_if_new(|slot| key_read = key.map_or(Ok(()), |key| self.read_cell(key, slot)));
+                    let slot =
+                        entries.insert_if_new(|slot| key_read = key.map_or(Ok(()), |key| self.read_cell(key, slot)));
                     key_read?;
                     slot.zip(value).map_or(Ok(()), |(slot, value)| self.read_cell(value, slot))?;
                 }

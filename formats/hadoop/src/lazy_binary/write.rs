@@ -6,7 +6,12 @@ use super::{LazyBinary, timestamp};
 use crate::wire::{write_last_bytes, write_sized, write_text, write_vlong};
 
 impl LazyBinary {
-    pub(super) fn write_fields<'a>(self, values: impl Iterator<Item = Value<'a>>, output: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn write_fields<'a>(
+        self,
+        values: impl Iterator<Item = Value<'a>>,
+        output: &mut Vec<u8>,
+        blame: impl Fn(usize, Error) -> Error,
+    ) -> Result<()> {
         let mut present = 0;
         for (index, value) in values.enumerate() {
             if index % 8 == 0 {
@@ -14,7 +19,7 @@ impl LazyBinary {
                 output.push(0);
             }
             output[present] |= u8::from(!value.is_null()) << (index % 8);
-            self.write_next(value, output)?;
+            self.write_next(value, output).map_err(|error| blame(index, error))?;
         }
         Ok(())
     }
@@ -70,7 +75,7 @@ impl LazyBinary {
                 }
                 self.write_items(entries.len(), entries.iter().flat_map(<[_; 2]>::from), output)?;
             }
-            Value::Struct(fields) => self.write_fields(fields.iter(), output)?,
+            Value::Struct(fields) => self.write_fields(fields.iter(), output, |_, error| error)?,
             Value::Union(union) => {
                 output.push(union.tag() as u8);
                 self.write_next(union.value(), output)?;
@@ -82,7 +87,12 @@ impl LazyBinary {
         Ok(())
     }
 
-    fn write_items<'a>(self, count: usize, mut values: impl Iterator<Item = Value<'a>> + Clone, output: &mut Vec<u8>) -> Result<()> {
+    fn write_items<'a>(
+        self,
+        count: usize,
+        mut values: impl Iterator<Item = Value<'a>> + Clone,
+        output: &mut Vec<u8>,
+    ) -> Result<()> {
         write_vlong(count as i64, output);
         let start = output.len();
         for (index, value) in values.clone().enumerate() {
@@ -95,7 +105,8 @@ impl LazyBinary {
 
 #[inline]
 fn check_round_trip(value: Value<'_>, reads_back: bool) -> Result<()> {
-    let cause = "this format's calendar lacks 5 to 14 October 1582, and a time zone's clock lacks the hours that it skips";
+    let cause =
+        "this format's calendar lacks 5 to 14 October 1582, and a time zone's clock lacks the hours that it skips";
     if reads_back { Ok(()) } else { Err(Error::unrepresentable(format!("{value} would read back changed: {cause}"))) }
 }
 

@@ -27,15 +27,23 @@ impl Cells {
         Ok(Self::Binary(LazyBinary { zone: Clock::writer_zone(named, table)? }))
     }
 
-    pub fn read_column(&self, data: &[u8], cells: &[Span], rows: &[u32], origin: Origin<'_>, builder: &mut ColumnBuilder) -> Result<()> {
+    pub fn read_column(
+        &self,
+        data: &[u8],
+        cells: &[Span],
+        rows: &[u32],
+        origin: Origin<'_>,
+        builder: &mut ColumnBuilder,
+    ) -> Result<()> {
         let form = match self {
             Self::Text(syntax) => {
-                syntax.read_column(data, rows, |row| Some(cells[row as usize]), builder);
+                syntax.read_column(data, cells, rows, builder);
                 return Ok(());
             }
             Self::Binary(form) => form,
         };
-        let doubt = |error: Error| error.context("these are not the declared binary cells (text cells need ColumnarSerDe)");
+        let doubt =
+            |error: Error| error.context("these are not the declared binary cells (text cells need ColumnarSerDe)");
         let cell_of = |row: usize| Some(cells[row]).filter(|cell| cell.start < cell.end);
         if builder.data_type() != &DataType::String {
             return form.read_column(data, rows, cell_of, origin, builder).map_err(doubt);
@@ -50,7 +58,9 @@ impl Cells {
             Self::Text(syntax) => return syntax.write(value, data),
             Self::Binary(form) => form,
         };
-        let lost = |what| Error::unrepresentable(format!("a binary RCFile cannot hold {what}; use ColumnarSerDe or another format"));
+        let lost = |what| {
+            Error::unrepresentable(format!("a binary RCFile cannot hold {what}; use ColumnarSerDe or another format"))
+        };
         match (value, data_type) {
             (Value::String([]), DataType::String) => form.write_cell(Value::String(EMPTY_STRING), data),
             (Value::String(EMPTY_STRING), DataType::String) => Err(lost("a string of the one byte 0xBF")),

@@ -9,7 +9,9 @@ mod write;
 
 use std::sync::Arc;
 
-use hivelet_serde::{DataType, Description, Error, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Splits, TableDef};
+use hivelet_serde::{
+    DataType, Description, Error, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Splits, TableDef,
+};
 pub use write::Output;
 
 use crate::header::Container;
@@ -45,12 +47,15 @@ impl InputFormat for Input {
         let table = match reader.header.described_table(registry, "RCFILE")? {
             Some(table) => table,
             None if reader.holds_text()? => {
-                let schema = (0..reader.columns).map(|index| Field::new(format!("_col{index}"), DataType::String)).collect();
+                let schema =
+                    (0..reader.columns).map(|index| Field::new(format!("_col{index}"), DataType::String)).collect();
                 TableDef { serde: TEXT_COLUMNAR.into(), ..registry.stored_as("RCFILE", schema)? }
             }
             None => {
                 let count = reader.columns;
-                return Err(Error::invalid(format!("this RCFile has {count} columns of binary cells, and does not store their types; declare the columns")));
+                return Err(Error::invalid(format!(
+                    "this RCFile has {count} columns of binary cells, and does not store their types; declare the columns"
+                )));
             }
         };
         Ok(Some(Description { table, codec: reader.header.codec, rows: None }))

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hivelet_serde::{BlockWriter, Codec, Error, Location, MAX_RECORD_BYTES, OpenFile, Origin, Registry, Result, Span, Split, Splits};
+use hivelet_serde::{
+    BlockWriter, Codec, Error, Location, MAX_RECORD_BYTES, OpenFile, Origin, Registry, Result, Span, Split, Splits,
+};
 
 use super::{COLUMN_COUNT_KEY, Cells};
 use crate::header::{Header, SYNC_BYTES, SYNC_ESCAPE};
@@ -41,7 +43,9 @@ impl Reader {
     pub fn new(file: OpenFile, registry: &Registry) -> Result<Self> {
         let header = Header::read(&file)?;
         let columns = header.metadata.get(COLUMN_COUNT_KEY).and_then(|count| count.parse().ok());
-        let columns = columns.filter(|&count| count <= MAX_COLUMNS).ok_or_else(|| damaged("the header has no valid count of columns"))?;
+        let columns = columns
+            .filter(|&count| count <= MAX_COLUMNS)
+            .ok_or_else(|| damaged("the header has no valid count of columns"))?;
         Ok(Self { codec: header.find_codec(registry)?, file, header, columns })
     }
 
@@ -59,7 +63,9 @@ impl Reader {
             Ok((!groups.is_empty()).then(|| {
                 Split::new(position - start, move |output| {
                     let (reader, cells) = &*shared;
-                    groups.iter().try_for_each(|group| reader.read(group, cells, output).map_err(|error| error.at(Location::Byte(group.start))))
+                    groups.iter().try_for_each(|group| {
+                        reader.read(group, cells, output).map_err(|error| error.at(Location::Byte(group.start)))
+                    })
                 })
             }))
         };
@@ -91,7 +97,8 @@ impl Reader {
                 self.header.check_sync(input.take(SYNC_BYTES)?)?;
             }
             let (record_size, key_size, stored_key_size) = (input.u32()?, input.u32()?, input.u32()?);
-            let value_size = record_size.checked_sub(key_size).ok_or_else(|| damaged("a row group is smaller than its key"))?;
+            let value_size =
+                record_size.checked_sub(key_size).ok_or_else(|| damaged("a row group is smaller than its key"))?;
             let key_start = start + (bytes.len() - input.0.len()) as u64;
             let key = key_start..key_start + u64::from(stored_key_size);
             let end = key.end + u64::from(value_size);
@@ -118,7 +125,11 @@ impl Reader {
                 self.file.read_into(range.start, &mut output[before..])?;
             }
         }
-        if output.len() - before == size { Ok(()) } else { Err(damaged("a part of a row group has another size than it claims")) }
+        if output.len() - before == size {
+            Ok(())
+        } else {
+            Err(damaged("a part of a row group has another size than it claims"))
+        }
     }
 
     /// The count of a group's rows, and its columns.
@@ -131,7 +142,11 @@ impl Reader {
             let stored = position..position.saturating_add(input.length()? as u64);
             position = stored.end;
             let size = input.length()?;
-            chunks.push(Chunk { stored, size, lengths: Lengths { input: Cursor(input.text()?), length: 0, repeats: 0 } });
+            chunks.push(Chunk {
+                stored,
+                size,
+                lengths: Lengths { input: Cursor(input.text()?), length: 0, repeats: 0 },
+            });
         }
         if position != group.end || rows > i32::MAX as usize {
             return Err(damaged("a row group's sizes do not add up"));
@@ -146,7 +161,8 @@ impl Reader {
             // For each wanted column, the part of `data` that its next cells lie in.
             let mut unread = vec![0..0; chunks.len()];
             data.clear();
-            let stored_columns = request.columns().iter().map(|column| column.index).filter(|&index| index < self.columns);
+            let stored_columns =
+                request.columns().iter().map(|column| column.index).filter(|&index| index < self.columns);
             for index in stored_columns.clone() {
                 unread[index] = data.len()..data.len().saturating_add(chunks[index].size);
                 self.append_part(chunks[index].stored.clone(), chunks[index].size, data)?;
@@ -161,7 +177,11 @@ impl Reader {
                 })?;
             }
             let is_used_up = |index: usize| unread[index].is_empty() && chunks[index].lengths.is_empty();
-            if stored_columns.into_iter().all(is_used_up) { Ok(()) } else { Err(damaged("a column has more cells than its group has rows")) }
+            if stored_columns.into_iter().all(is_used_up) {
+                Ok(())
+            } else {
+                Err(damaged("a column has more cells than its group has rows"))
+            }
         })
     }
 }

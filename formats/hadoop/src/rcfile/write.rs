@@ -4,7 +4,9 @@ use std::io::Write;
 use std::sync::Arc;
 
 use hivelet_serde::interop::WRITER_TIME_ZONE;
-use hivelet_serde::{Field, Block, Codec, Encoder, FileEncoder, Location, OutputFormat, Result, Schema, Sink, Table, WriteOptions};
+use hivelet_serde::{
+    Block, Codec, Encoder, Field, FileEncoder, Location, OutputFormat, Result, Schema, Sink, Table, WriteOptions,
+};
 
 use super::{COLUMN_COUNT_KEY, Cells};
 use crate::header::Header;
@@ -44,7 +46,9 @@ impl GroupEncoder {
             for value in block.columns()[column].iter() {
                 let start = data.len();
                 row += 1;
-                self.cells.write(value, data_type, data).map_err(|error| error.in_column(name).at(Location::Row(row)))?;
+                self.cells
+                    .write(value, data_type, data)
+                    .map_err(|error| error.in_column(name).at(Location::Row(row)))?;
                 if data.len() - start == last {
                     repeats += 1;
                 } else {

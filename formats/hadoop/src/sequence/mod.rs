@@ -6,7 +6,9 @@ mod write;
 
 use std::sync::Arc;
 
-use hivelet_serde::{Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, TableDef};
+use hivelet_serde::{
+    Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, TableDef,
+};
 pub use write::Output;
 
 use crate::WRITABLES;
@@ -33,7 +35,9 @@ impl InputFormat for Input {
         let reader = Arc::new(Reader::new(file, header, *self, request.table().registry())?);
         Ok(Box::new(starts.map(move |start| {
             let (reader, end) = (reader.clone(), size.min(start.saturating_add(step)));
-            Ok(Split::new(end - start, move |output| output.with_buffers(|output, buffers| reader.read(start..end, buffers, output))))
+            Ok(Split::new(end - start, move |output| {
+                output.with_buffers(|output, buffers| reader.read(start..end, buffers, output))
+            }))
         })))
     }
 
@@ -51,8 +55,16 @@ impl InputFormat for Input {
             Some(table) => table,
             None => {
                 let column = |(name, class): (_, &String)| Ok(Field::new(name, Writable::of(class)?.data_type()));
-                let schema = ["key", "value"].into_iter().zip(header.classes.iter().flatten()).map(column).collect::<Result<_>>()?;
-                TableDef { serde: WRITABLES.into(), input_format: WRITABLES.into(), ..registry.stored_as("SEQUENCEFILE", schema)? }
+                let schema = ["key", "value"]
+                    .into_iter()
+                    .zip(header.classes.iter().flatten())
+                    .map(column)
+                    .collect::<Result<_>>()?;
+                TableDef {
+                    serde: WRITABLES.into(),
+                    input_format: WRITABLES.into(),
+                    ..registry.stored_as("SEQUENCEFILE", schema)?
+                }
             }
         };
         Ok(Some(Description { table, codec: header.codec, rows: None }))

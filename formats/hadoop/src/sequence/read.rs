@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hivelet_serde::{BlockWriter, Buffers, Codec, Error, Location, MAX_RECORD_BYTES, OpenFile, Origin, Records, Registry, Result, Span};
+use hivelet_serde::{
+    BlockWriter, Buffers, Codec, Error, Location, MAX_RECORD_BYTES, OpenFile, Origin, Records, Registry, Result, Span,
+};
 
 use super::{Input, Writable};
 use crate::header::{Header, SYNC_BYTES, SYNC_ESCAPE};
@@ -32,17 +34,25 @@ impl Reader {
         let keys = (input == Input::Writables).then(|| Writable::of(&key_class)).transpose()?;
         let values = Writable::of(&value_class)?;
         if keys.is_none() && !matches!(values, Writable::Text | Writable::Bytes) {
-            return Err(Error::unsupported(format!("a SerDe reads Text or BytesWritable values, but the file holds {value_class}")));
+            return Err(Error::unsupported(format!(
+                "a SerDe reads Text or BytesWritable values, but the file holds {value_class}"
+            )));
         }
         Ok(Self { codec: header.find_codec(registry)?, file, header, keys, values })
     }
 
     pub fn read(&self, range: Range<u64>, buffers: &mut Buffers, output: &mut BlockWriter<'_>) -> Result<()> {
         let window = output.request().options().split_bytes as u64;
-        let mut next = if range.start == self.header.size { Some(range.start) } else { self.find_sync(&range, &mut buffers.input)? };
+        let mut next = if range.start == self.header.size {
+            Some(range.start)
+        } else {
+            self.find_sync(&range, &mut buffers.input)?
+        };
         while let Some(position) = next.filter(|&position| position < self.file.size()) {
             next = match &self.codec {
-                Some(codec) if self.header.block_compressed => self.read_block(&**codec, position, range.end, buffers, output),
+                Some(codec) if self.header.block_compressed => {
+                    self.read_block(&**codec, position, range.end, buffers, output)
+                }
                 _ => self.read_records(position, window, range.end, buffers, output),
             }
             .map_err(|error| error.at(Location::Byte(position)))?;
@@ -73,7 +83,14 @@ impl Reader {
     }
 
     /// Reads the whole records in a window, or one that is larger. Returns where to go on, unless the split is over.
-    fn read_records(&self, start: u64, size: u64, end: u64, buffers: &mut Buffers, output: &mut BlockWriter<'_>) -> Result<Option<u64>> {
+    fn read_records(
+        &self,
+        start: u64,
+        size: u64,
+        end: u64,
+        buffers: &mut Buffers,
+        output: &mut BlockWriter<'_>,
+    ) -> Result<Option<u64>> {
         let Buffers { input, decoded, spans } = buffers;
         let bytes = self.window(start, size.max(SYNC_BYTES as u64), input)?;
         let (mut at, mut keys, mut over) = (0, Vec::new(), false);
@@ -94,7 +111,9 @@ impl Reader {
             let lengths = u64::from_be_bytes(*lengths);
             let (record, key) = ((lengths >> 32) as usize, lengths as u32 as usize);
             if key > record || record > MAX_RECORD_BYTES {
-                return Err(place(Error::malformed("the file is damaged: a record's length is not valid, or is over 1 GiB")));
+                return Err(place(Error::malformed(
+                    "the file is damaged: a record's length is not valid, or is over 1 GiB",
+                )));
             }
             if bytes.len() - at - 8 < record {
                 break 8 + record;
@@ -120,20 +139,33 @@ impl Reader {
                 spans[index] = Span::new(before..decoded.len());
                 if decoded.len() >= limit || index + 1 == stored.len() {
                     let keys = keys.get(first..).unwrap_or_default();
-                    let pairs = Pairs { key_bytes: bytes, keys, value_bytes: decoded, values: &mut spans[first..=index] };
+                    let pairs =
+                        Pairs { key_bytes: bytes, keys, value_bytes: decoded, values: &mut spans[first..=index] };
                     self.deliver(pairs, Some(Origin::Spans(start, &stored[first..])), start, output)?;
                     decoded.clear();
                     first = index + 1;
                 }
             }
         } else {
-            self.deliver(Pairs { key_bytes: bytes, keys: &keys, value_bytes: bytes, values: spans }, None, start, output)?;
+            self.deliver(
+                Pairs { key_bytes: bytes, keys: &keys, value_bytes: bytes, values: spans },
+                None,
+                start,
+                output,
+            )?;
         }
         Ok((!over).then_some(start + at as u64))
     }
 
     /// A block is a sync mark, a count, then the lengths of its keys, the keys, and the same for values.
-    fn read_block(&self, codec: &dyn Codec, start: u64, end: u64, buffers: &mut Buffers, output: &mut BlockWriter<'_>) -> Result<Option<u64>> {
+    fn read_block(
+        &self,
+        codec: &dyn Codec,
+        start: u64,
+        end: u64,
+        buffers: &mut Buffers,
+        output: &mut BlockWriter<'_>,
+    ) -> Result<Option<u64>> {
         let Buffers { input, decoded, spans } = buffers;
         self.header.check_sync(Cursor(self.window(start, SYNC_BYTES as u64, input)?).take(SYNC_BYTES)?)?;
         let mut position = start + SYNC_BYTES as u64;
@@ -171,15 +203,27 @@ impl Reader {
     }
 
     /// With no `origin`, the values lie in the file as they do in their buffer, from `start`.
-    fn deliver(&self, pairs: Pairs<'_>, origin: Option<Origin<'_>>, start: u64, output: &mut BlockWriter<'_>) -> Result<()> {
+    fn deliver(
+        &self,
+        pairs: Pairs<'_>,
+        origin: Option<Origin<'_>>,
+        start: u64,
+        output: &mut BlockWriter<'_>,
+    ) -> Result<()> {
         let Pairs { key_bytes, keys, value_bytes: bytes, values } = pairs;
         let Some(key_class) = self.keys else {
             for (index, span) in values.iter_mut().enumerate() {
-                let place = |span: Span| origin.map_or(Location::Byte(start + u64::from(span.start)), |origin| origin.locate(index));
+                let place = |span: Span| {
+                    origin.map_or(Location::Byte(start + u64::from(span.start)), |origin| origin.locate(index))
+                };
                 let contents = self.values.contents(&bytes[span.range()]).map_err(|error| error.at(place(*span)))?;
                 span.start = span.end - contents.len() as u32;
             }
-            return output.records(Records { bytes, spans: values, origin: origin.unwrap_or(Origin::Spans(start, values)) });
+            return output.records(Records {
+                bytes,
+                spans: values,
+                origin: origin.unwrap_or(Origin::Spans(start, values)),
+            });
         };
         output.by_row(values.len(), origin.unwrap_or(Origin::Spans(start, values)), |index, row| {
             row.field(0).map_or(Ok(()), |slot| key_class.read(&key_bytes[keys[index].range()], slot))?;
@@ -197,5 +241,9 @@ fn cut(mut lengths: Cursor<'_>, count: usize, size: usize, spans: &mut Vec<Span>
         spans.push(Span::new(start..end));
         start = end;
     }
-    if start == size { lengths.end() } else { Err(Error::malformed("the file is damaged: a block's lengths do not add up")) }
+    if start == size {
+        lengths.end()
+    } else {
+        Err(Error::malformed("the file is damaged: a block's lengths do not add up"))
+    }
 }

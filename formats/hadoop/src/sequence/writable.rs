@@ -39,7 +39,11 @@ impl Writable {
             Some("VLongWritable") => Self::VLong,
             Some("FloatWritable") => Self::Float,
             Some("DoubleWritable") => Self::Double,
-            _ => return Err(Error::unsupported(format!("the file holds the Writable class {class}, which only Java can read"))),
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "the file holds the Writable class {class}, which only Java can read"
+                )));
+            }
         })
     }
 

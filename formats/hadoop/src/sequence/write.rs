@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use hivelet_serde::{Block, Codec, Dialect, Encoder, Error, FileEncoder, OutputFormat, RecordBuffer, Result, SerDe, Sink, Table, WriteOptions};
+use hivelet_serde::{
+    Block, Codec, Dialect, Encoder, Error, FileEncoder, OutputFormat, RecordBuffer, Result, SerDe, Sink, Table,
+    WriteOptions,
+};
 
 use super::writable::{BYTES, TEXT};
 use crate::LAZY_BINARY;
