@@ -1,6 +1,6 @@
 //! The second pass: turns tokens into values of a column's type.
 
-use hivelet_serde::{ColumnBuilder, DataType, Result, Slot, StructWriter, scalar};
+use hivelet_serde::{ColumnBuilder, DataType, Result, Slot, Span, StructWriter, scalar};
 
 use crate::{
     fields::{Fields, write_lowercase},
@@ -41,37 +41,25 @@ pub struct Decoder<'a> {
 
 impl Decoder<'_> {
     /// Appends the values of `cells` at `rows`.
-    pub fn column(
-        &mut self,
-        plan: &mut Plan,
-        cells: &[Token],
-        mut rows: &[u32],
-        out: &mut ColumnBuilder,
-    ) -> Result<()> {
-        let parsed = self.parsed;
-        out.reserve(rows.len());
-        while !rows.is_empty() {
-            // Runs of values that are spelled as in a text file go to the builder's own typed loop.
-            if let &mut Plan::Scalar(scalar) = plan {
-                let is_plain = |token: Token| token.kind() == Kind::Null || self.is_plain(scalar, token);
-                let plain;
-                (plain, rows) = rows.split_at(rows.iter().take_while(|&&row| is_plain(cells[row as usize])).count());
-                if !plain.is_empty() {
-                    let tokens = plain.iter().map(|&row| cells[row as usize]);
-                    out.extend_text(tokens.map(|token| (token.kind() != Kind::Null).then(|| parsed.raw(token))));
-                }
-            }
-            if let Some(&row) = rows.split_off_first() {
-                self.value(plan, cells[row as usize], out.push())?;
-            }
-        }
+    pub fn column(&mut self, plan: &mut Plan, cells: &[Token], rows: &[u32], out: &mut ColumnBuilder) -> Result<()> {
+        let &mut Plan::Scalar(scalar) = plan else {
+            out.reserve(rows.len());
+            return rows.iter().try_for_each(|&row| self.nested(plan, cells[row as usize], out.push()));
+        };
+        let (bytes, plain) = (self.parsed.bytes, scalar.plain_kinds(self.options));
+        let may_be_octal = scalar == Scalar::Integer && self.options.is_openx();
+        let locate = move |row: u32| match cells[row as usize] {
+            token if may_be_octal && matches!(bytes.get(token.range()), Some([b'0', _, ..])) => None,
+            token if plain >> token.kind() as u8 & 1 == 1 => Some(Span::new(token.range())),
+            token => (token.kind() == Kind::Null).then_some(Span { start: 1, end: 0 }),
+        };
+        out.extend_fields(bytes, None, rows, locate, &mut |row, slot| self.scalar(scalar, cells[row as usize], slot));
         Ok(())
     }
 
     #[inline(always)]
     pub fn value(&mut self, plan: &mut Plan, token: Token, slot: Slot<'_>) -> Result<()> {
         match plan {
-            _ if token.kind() == Kind::Null => {}
             Plan::Scalar(scalar) => self.scalar(*scalar, token, slot),
             _ => self.nested(plan, token, slot)?,
         }
@@ -81,6 +69,7 @@ impl Decoder<'_> {
     fn nested(&mut self, plan: &mut Plan, token: Token, slot: Slot<'_>) -> Result<()> {
         let (parsed, openx) = (self.parsed, self.options.is_openx());
         match (plan, token.kind()) {
+            (_, Kind::Null) => {}
             (Plan::Array(plan), Kind::Array) => {
                 let mut items = slot.array();
                 parsed.children(token).try_for_each(|item| self.value(plan, item, items.push()))?;

@@ -73,10 +73,14 @@ impl Framing for JsonFraming {
         self.scan(bytes, 0, if at_end { End::File } else { End::Boundary }, &mut Tape::default(), spans)
     }
 
+    fn frame_to_boundary(&self, bytes: &[u8], spans: &mut Vec<Span>) -> Result<usize> {
+        self.scan(bytes, 0, End::Unknown, &mut Tape::default(), spans)
+    }
+
     fn boundary(&self, bytes: &[u8]) -> Result<usize> {
         match memchr::memrchr_iter(b'\n', bytes).find(|&line_end| is_seam(bytes, line_end)) {
             Some(line_end) => Ok(line_end + 1),
-            None => self.scan(bytes, 0, End::Unknown, &mut Tape::default(), &mut Vec::new()),
+            None => self.frame_to_boundary(bytes, &mut Vec::new()),
         }
     }
 }
@@ -112,7 +116,10 @@ impl<S: Simd> Scanner<'_, S> {
             self.spans.push(Span::new(at..end - usize::from(bytes[end - 1] == b'\r')));
             return Some(end + 1);
         }
-        self.careful_step(at)
+        let count = self.spans.len();
+        let next = self.careful_step(at);
+        self.spans.truncate(if next.is_some() { usize::MAX } else { count });
+        next
     }
 
     fn careful_step(&mut self, at: usize) -> Option<usize> {

@@ -4,6 +4,7 @@ use hivelet_serde::{DataType, Date, Slot, Timestamp, java::Zone, scalar};
 
 use crate::{
     decode::Decoder,
+    options::Options,
     token::{Kind, Token},
 };
 
@@ -32,6 +33,18 @@ impl Scalar {
         }
     }
 
+    /// A bit for each kind of token whose bytes, if a text file could hold them as this type, mean the same here.
+    pub fn plain_kinds(self, options: &Options) -> u8 {
+        let kinds: &[Kind] = match self {
+            Self::Text | Self::Integer | Self::Number => &[Kind::String, Kind::Integer, Kind::Number],
+            Self::Boolean => &[Kind::Boolean, Kind::String],
+            Self::Date => &[Kind::String],
+            Self::Timestamp if options.timestamp_formats.is_none() => &[Kind::String],
+            Self::Timestamp | Self::Binary => &[],
+        };
+        kinds.iter().map(|&kind| 1 << kind as u8).sum()
+    }
+
     /// Whether a union should pick this type for a scalar.
     pub fn suits(self, kind: Kind, text: &[u8]) -> bool {
         match self {
@@ -46,23 +59,16 @@ impl Scalar {
 }
 
 impl Decoder<'_> {
-    /// Whether the token means what the same bytes would in a text file.
-    #[inline(always)]
-    pub fn is_plain(&self, scalar: Scalar, token: Token) -> bool {
-        match (scalar, token.kind()) {
-            (Scalar::Text, Kind::String | Kind::Integer | Kind::Number) => true,
-            (Scalar::Number, Kind::Integer | Kind::Number) | (Scalar::Boolean, Kind::Boolean) => true,
-            (Scalar::Integer, Kind::Integer) => {
-                !self.options.is_openx() || !matches!(self.parsed.raw(token), [b'0', _, ..])
-            }
-            (Scalar::Date, Kind::String) => token.range().len() == "yyyy-mm-dd".len(),
-            _ => false,
-        }
-    }
-
     #[inline(always)]
     pub fn scalar(&mut self, scalar: Scalar, token: Token, slot: Slot<'_>) {
-        if self.is_plain(scalar, token) { slot.text(self.parsed.raw(token)) } else { self.coerce(scalar, token, slot) }
+        match (scalar, token.kind()) {
+            (_, Kind::Null) => {}
+            (Scalar::Text, Kind::String) | (Scalar::Number, Kind::Integer | Kind::Number) => {
+                slot.text(self.parsed.raw(token))
+            }
+            (Scalar::Integer, Kind::Integer) if !self.options.is_openx() => slot.text(self.parsed.raw(token)),
+            _ => self.coerce(scalar, token, slot),
+        }
     }
 
     fn coerce(&mut self, scalar: Scalar, token: Token, slot: Slot<'_>) {

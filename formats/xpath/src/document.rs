@@ -69,8 +69,9 @@ impl Document {
         self.node(0)
     }
 
+    /// The node with this [`id`](Node::id).
     #[inline]
-    pub(crate) fn node(&self, id: u32) -> Node<'_> {
+    pub fn node(&self, id: u32) -> Node<'_> {
         Node { document: self, id }
     }
 
@@ -91,6 +92,12 @@ impl<'d> Node<'d> {
     #[inline]
     pub(crate) fn entry(self) -> &'d Entry {
         &self.document.entries[self.id as usize]
+    }
+
+    /// Its number in document order, which can be kept without borrowing the document.
+    #[inline]
+    pub fn id(self) -> u32 {
+        self.id
     }
 
     /// What it is.
@@ -166,6 +173,12 @@ impl<'d> Node<'d> {
     #[inline]
     pub fn attributes(self) -> impl DoubleEndedIterator<Item = Self> + Clone {
         (self.id + 1..self.entry().content).map(move |id| self.document.node(id))
+    }
+
+    /// The elements directly inside it.
+    #[inline]
+    pub fn elements(self) -> impl Iterator<Item = Self> + Clone {
+        self.children().filter(|node| node.kind() == NodeKind::Element)
     }
 
     /// It and its ancestors, from the inside out.

@@ -27,11 +27,16 @@ const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextInput;
 
-impl InputFormat for TextInput {
-    fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
+impl TextInput {
+    /// The splits of a text file. A container that is built on this one may bring its own `framing`.
+    pub fn framed_splits(
+        file: OpenFile,
+        request: &Arc<ReadRequest>,
+        framing: Option<Arc<dyn Framing>>,
+    ) -> Result<Splits> {
         let (table, split_bytes) = (request.table(), request.options().split_bytes);
         let layout = Layout::new(table.definition())?;
-        let framing = layout.serde_framing(table)?.unwrap_or_else(|| layout.lines.clone());
+        let framing = framing.or(layout.serde_framing(table)?).unwrap_or_else(|| layout.lines.clone());
         let is_plain = table.registry().codec_of(&file).is_none() && layout.utf16.is_none();
         if !is_plain || layout.footers > 0 {
             // Threads take turns at a stream, and larger pieces mean fewer handovers.
@@ -43,6 +48,12 @@ impl InputFormat for TextInput {
             _ => Stream::open(&file, table, &layout, file.head().len())?.offset(),
         };
         Ok(ranges::splits(file, start, framing, split_bytes))
+    }
+}
+
+impl InputFormat for TextInput {
+    fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
+        Self::framed_splits(file, request, None)
     }
 
     fn prepare(&self, table: &mut TableDef) -> Result<()> {
