@@ -20,6 +20,8 @@ pub struct Expr {
 pub enum Op {
     /// The input's column at this index.
     Column(usize),
+    /// A column of the query this many levels around a subquery, from 0. None is left once a plan is bound.
+    Outer(usize, usize),
     /// A column of one row.
     Constant(Column),
     /// The field at this index of the one operand, a STRUCT.
@@ -105,6 +107,11 @@ impl Expr {
         columns.sort_unstable();
         columns.dedup();
         columns
+    }
+
+    /// Sets the flag of each column that it reads.
+    pub fn mark_columns(&self, read: &mut [bool]) {
+        self.walk(&mut |expr| expr.as_column().into_iter().for_each(|column| read[column] = true));
     }
 
     /// Makes it read each column from a new index.

@@ -5,14 +5,14 @@
 mod expr;
 mod function;
 mod nodes;
-mod pending;
 mod scan;
+
+use std::sync::Arc;
 
 pub use expr::{Expr, Op};
 pub use function::{AggregateFunction, Named, Scalar, TableFunction, WindowFunction};
 use hivelet_serde::{Block, DataType};
 pub use nodes::*;
-pub use pending::*;
 pub use scan::{FileGroup, Scan, ScanColumn, ScanField};
 
 /// A tree of operators that yields rows in a definite order.
@@ -22,6 +22,8 @@ pub enum Plan {
     Scan(Box<Scan>),
     /// Constant rows. A SELECT with no FROM reads one row with no columns.
     Values(Block),
+    /// A plan that runs once, however many of a statement's plans read it. It counts as a leaf.
+    Shared(Arc<Plan>),
     /// The rows for which the condition is true.
     Filter(Box<Plan>, Expr),
     /// A column for each expression.
@@ -55,7 +57,7 @@ impl Default for Plan {
 macro_rules! inputs {
     ($plan:expr, $iter:ident) => {
         match $plan {
-            Plan::Scan(_) | Plan::Values(_) => Vec::new(),
+            Plan::Scan(_) | Plan::Values(_) | Plan::Shared(_) => Vec::new(),
             Plan::Filter(input, _)
             | Plan::Project(input, _)
             | Plan::Aggregate(input, _)
@@ -84,7 +86,7 @@ impl Plan {
     /// This operator's own expressions. Each reads the input's columns, except as [`Join`] and [`Scan`] say.
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
-            Self::Values(_) | Self::Limit(..) | Self::Union(_) | Self::Transform(..) => Vec::new(),
+            Self::Values(_) | Self::Shared(_) | Self::Limit(..) | Self::Union(_) | Self::Transform(..) => Vec::new(),
             Self::Scan(scan) => scan.filter.iter_mut().collect(),
             Self::Filter(_, condition) => vec![condition],
             Self::Project(_, exprs) => exprs.iter_mut().collect(),
@@ -121,6 +123,7 @@ impl Plan {
                 JoinKind::Mark => extended(left, vec![DataType::Boolean]),
                 _ => extended(left, right.types()),
             },
+            Self::Shared(plan) => plan.types(),
             Self::Union(inputs) => inputs[0].types(),
             Self::Window(input, window) => {
                 extended(input, window.calls.iter().map(|call| call.data_type.clone()).collect())

@@ -1,10 +1,8 @@
 //! What a scan reads.
 
-use std::path::PathBuf;
+use hivelet_serde::{Column, DataFile, Field, Table};
 
-use hivelet_serde::{Column, Field, Schema};
-
-use super::{Expr, TableFormat};
+use super::Expr;
 
 /// Reads some columns of a table's files.
 #[derive(Clone, Debug)]
@@ -22,14 +20,12 @@ pub struct Scan {
 /// Files that are read alike: a partition, or all of a table that has none.
 #[derive(Clone, Debug)]
 pub struct FileGroup {
-    /// How the files are decoded.
-    pub format: TableFormat,
-    /// The columns that the files hold. Each is cast to the table's column at its position, and a missing one is NULL.
-    pub schema: Schema,
+    /// How the files are decoded. Each column is cast to the scanned table's at its position, and a missing one is NULL.
+    pub table: Table,
     /// A column of one row for each partition column.
     pub partition_values: Vec<Column>,
     /// The data files.
-    pub files: Vec<PathBuf>,
+    pub files: Vec<DataFile>,
 }
 
 /// One output column of a scan.

@@ -116,10 +116,11 @@ pub fn for_each(
     ordered(source, threads, || (), pass_on, |block| consume(block).map(ControlFlow::Continue))
 }
 
+/// The stack of a worker, which recurses over nested types and expressions as the main thread may.
+pub const STACK_BYTES: usize = 16 << 20;
+
 /// Runs `work` on this thread and on others. If the system gives fewer threads, fewer do the work.
-fn on_threads<R: Send>(threads: usize, work: impl Fn() -> R + Sync) -> Vec<R> {
-    // Workers recurse over nested types and expressions, as the main thread may.
-    const STACK_BYTES: usize = 16 << 20;
+pub fn on_threads<R: Send>(threads: usize, work: impl Fn() -> R + Sync) -> Vec<R> {
     std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work).ok();
         let others: Vec<_> = (1..threads).filter_map(spawn).collect();
