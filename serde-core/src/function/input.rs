@@ -263,7 +263,8 @@ impl<'a, I: Inputs> Rows<'a, I> {
 }
 
 fn skipped(arguments: &[Column], nullable: &[bool], rows: usize) -> Option<NullBuffer> {
-    either_null(arguments.iter().zip(nullable).filter(|(_, nullable)| !**nullable).map(|(column, _)| column), rows)
+    let strict = arguments.iter().enumerate().filter(|&(index, _)| nullable.get(index) != Some(&true));
+    either_null(strict.map(|(_, column)| column), rows)
 }
 
 fn mismatch(arguments: &[Column]) -> Error {
