@@ -36,8 +36,8 @@ const INFIX: [(&str, &str, Level); 27] = [
     ("AND", "and", Level::And),
     ("=", "=", Level::Equality),
     ("==", "=", Level::Equality),
-    ("<>", "<>", Level::Equality),
-    ("!=", "<>", Level::Equality),
+    ("<>", "!=", Level::Equality),
+    ("!=", "!=", Level::Equality),
     ("<=>", "<=>", Level::Equality),
     ("<", "<", Level::Comparison),
     ("<=", "<=", Level::Comparison),
@@ -51,7 +51,7 @@ const INFIX: [(&str, &str, Level); 27] = [
     ("IS", "is", Level::Equality),
     ("|", "|", Level::BitOr),
     ("&", "&", Level::BitAnd),
-    ("||", "||", Level::Concat),
+    ("||", "concat", Level::Concat),
     ("+", "+", Level::Sum),
     ("-", "-", Level::Sum),
     ("*", "*", Level::Product),
@@ -61,7 +61,7 @@ const INFIX: [(&str, &str, Level); 27] = [
     ("^", "^", Level::BitXor),
 ];
 
-const OPPOSITES: [(&str, &str); 6] = [("=", "<>"), ("<>", "="), ("<", ">="), ("<=", ">"), (">", "<="), (">=", "<")];
+const OPPOSITES: [(&str, &str); 6] = [("=", "!="), ("!=", "="), ("<", ">="), ("<=", ">"), (">", "<="), (">=", "<")];
 
 impl Parser<'_> {
     /// An expression.
@@ -139,7 +139,9 @@ impl Parser<'_> {
             }
             _ => {
                 args.push(self.tighter_than(level)?);
-                while matches!(level, Level::Or | Level::And | Level::Concat) && self.eat(name) {
+                let chains = matches!(level, Level::Or | Level::And | Level::Concat);
+                while chains && self.next_infix() == Some((name, level, false)) {
+                    self.advance();
                     args.push(self.tighter_than(level)?);
                 }
             }
@@ -171,7 +173,7 @@ impl Parser<'_> {
 
     fn prefixed(&mut self) -> Result<Expr> {
         let start = self.span();
-        let prefixes = [("NOT", "not"), ("!", "not"), ("-", "negative"), ("+", "positive"), ("~", "~")];
+        let prefixes = [("NOT", "not"), ("!", "not"), ("-", "-"), ("+", "+"), ("~", "~")];
         if let Some(name) = self.eat_one_of(&prefixes) {
             let level = if name == "not" { Level::Not } else { Level::Sign };
             let operand = self.nested(|parser| parser.tighter_than(level))?;
@@ -186,7 +188,7 @@ impl Parser<'_> {
         loop {
             expr = if let Some(index) = self.after("[", Self::expression)? {
                 self.expect("]")?;
-                self.operator(start, "[]", vec![expr, index])?
+                self.operator(start, "index", vec![expr, index])?
             } else if let Some(field) = self.after(".", Self::any_name)? {
                 self.node(start, ExprKind::Field(field), vec![expr])?
             } else {

@@ -3,17 +3,10 @@
 use hivelet_serde::{Decimal, Result};
 
 use crate::Parser;
-use crate::ast::{Expr, ExprKind, IntervalUnit, Literal};
+use crate::ast::{Expr, ExprKind, Literal};
 use crate::lexer::TokenKind;
 
-const UNITS: [(&str, IntervalUnit); 6] = [
-    ("YEAR", IntervalUnit::Months(12)),
-    ("MONTH", IntervalUnit::Months(1)),
-    ("DAY", IntervalUnit::Seconds(86_400)),
-    ("HOUR", IntervalUnit::Seconds(3_600)),
-    ("MINUTE", IntervalUnit::Seconds(60)),
-    ("SECOND", IntervalUnit::Seconds(1)),
-];
+const UNITS: [&str; 8] = ["year to month", "day to second", "year", "month", "day", "hour", "minute", "second"];
 
 impl Parser<'_> {
     /// A constant, if one is next. The keyword `INTERVAL` may be left out before a constant.
@@ -35,15 +28,11 @@ impl Parser<'_> {
         }
     }
 
-    fn interval_unit(&mut self) -> Option<IntervalUnit> {
-        let ranges = [("YEAR TO MONTH", IntervalUnit::YearToMonth), ("DAY TO SECOND", IntervalUnit::DayToSecond)];
-        self.eat_one_of(&ranges).or_else(|| {
-            let word = self.peek(0).text;
-            let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
-            let &(_, unit) = UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(singular))?;
-            self.advance();
-            Some(unit)
-        })
+    fn interval_unit(&mut self) -> Option<&'static str> {
+        if self.peek(0).kind != TokenKind::Word {
+            return None;
+        }
+        UNITS.into_iter().find(|unit| self.eat(unit) || self.eat(&format!("{unit}s")))
     }
 
     fn literal(&mut self) -> Result<Option<Literal>> {

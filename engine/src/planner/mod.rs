@@ -1,5 +1,110 @@
 //! From a parsed query to a plan.
+//!
+//! The binder resolves names and types and gives a plain, correct plan. The optimizer's passes then rewrite it.
 
+mod bind;
+mod build;
+mod explain;
+mod files;
+mod fold;
 mod metadata;
+mod optimize;
 
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+pub use explain::explain;
+use hivelet_parser::{Source, ast};
+use hivelet_serde::function::{Context, Functions};
+use hivelet_serde::{Block, Column, DataType, Result, Schema};
 pub use metadata::{ChoosePartitions, ListFiles, Metadata, Relation, Table, View};
+
+use self::bind::{Binder, Rows};
+use self::files::ScanSource;
+use crate::execution::evaluate;
+use crate::plan::Plan;
+
+/// Plans the queries of one statement.
+pub struct Planner<'a> {
+    metadata: &'a dyn Metadata,
+    functions: &'a Functions,
+    context: &'a Context,
+    source: Source<'a>,
+    /// What each scan reads, by its name in the plan.
+    scans: RefCell<HashMap<String, ScanSource<'a>>>,
+    /// How many queries have been bound, counting each use of a view or `WITH` query.
+    queries: Cell<usize>,
+}
+
+/// A plan that is ready to run.
+#[derive(Clone, Debug)]
+pub struct Planned {
+    /// The operators.
+    pub plan: Plan,
+    /// The names and types of the output. Names may repeat.
+    pub columns: Schema,
+    /// The names as Hive prints them above the rows.
+    pub headings: Vec<String>,
+}
+
+/// A query whose rows are written somewhere.
+#[derive(Clone, Copy, Debug)]
+pub struct Insert<'a> {
+    /// The query.
+    pub query: &'a ast::Query,
+    /// The name of the table and the types that the query must supply, unless any columns will do.
+    pub target: Option<(&'a str, &'a [DataType])>,
+}
+
+impl<'a> Planner<'a> {
+    /// A planner for the statement in `source`.
+    pub fn new(metadata: &'a dyn Metadata, functions: &'a Functions, context: &'a Context, source: Source<'a>) -> Self {
+        Self { metadata, functions, context, source, scans: RefCell::default(), queries: Cell::new(0) }
+    }
+
+    /// Plans a query, and lists the files that it reads.
+    pub fn query(&self, query: &ast::Query) -> Result<Planned> {
+        self.finish(Binder::new(self).query(query)?)
+    }
+
+    /// Checks a query and gives its columns, without listing any files.
+    pub fn columns(&self, query: &ast::Query) -> Result<Schema> {
+        Ok(Binder::new(self).query(query)?.scope.schema())
+    }
+
+    /// Plans each branch of an `INSERT`. They all see `with`, and all read `from` if it is given.
+    pub fn insert(
+        &self,
+        with: &[ast::Cte],
+        from: Option<&ast::FromClause>,
+        branches: &[Insert],
+    ) -> Result<Vec<Planned>> {
+        Binder::new(self).with(with, |binder| {
+            let source = from.map(|from| binder.tables(from)).transpose()?;
+            branches.iter().map(|branch| self.finish(binder.insert(source.clone(), branch)?)).collect()
+        })
+    }
+
+    /// The value of an expression that reads no table, as a column of one row.
+    pub fn constant(&self, expr: &ast::Expr) -> Result<Column> {
+        evaluate(&Binder::new(self).constant(expr)?, &Block::new(Vec::new(), 1))
+    }
+
+    fn finish(&self, Rows { mut plan, scope }: Rows) -> Result<Planned> {
+        optimize::optimize(&mut plan, self)?;
+        let headings = scope.headings(self.flag("hive.resultset.use.unique.column.names", true));
+        Ok(Planned { plan, columns: scope.schema(), headings })
+    }
+
+    fn flag(&self, setting: &str, default: bool) -> bool {
+        self.metadata.setting(setting).map_or(default, |value| value.trim().eq_ignore_ascii_case("true"))
+    }
+
+    /// Whether strict mode, or one of these `hive.strict.checks` alone, is on.
+    fn is_strict(&self, checks: &[&str]) -> bool {
+        match self.metadata.setting("hive.mapred.mode") {
+            Some(mode) if !mode.is_empty() => mode.trim().eq_ignore_ascii_case("strict"),
+            _ => checks.iter().any(|check| self.flag(&format!("hive.strict.checks.{check}"), false)),
+        }
+    }
+}

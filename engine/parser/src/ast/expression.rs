@@ -29,9 +29,9 @@ pub enum ExprKind {
     Field(Ident),
     /// `*` or `table.*`, in a select list or a call.
     Star(Option<Ident>),
-    /// An operator by its plainest spelling, in lower case: `+`, `=`, `<>`, `[]`, `not`, `like`, `isnull`.
+    /// An operator by the name of its function: `+`, `=`, `!=`, `index`, `not`, `like`, `isnull`.
     ///
-    /// `and`, `or`, `||`, `in`, `like any` and `like all` take any number of arguments, and `between` three.
+    /// `and`, `or`, `concat`, `in`, `like any` and `like all` take any number of arguments, and `between` three.
     /// `a NOT IN b` is `not` around `in`.
     Operator(&'static str),
     /// A call of a function.
@@ -43,8 +43,8 @@ pub enum ExprKind {
         /// Whether this is `CASE operand WHEN ...`.
         has_operand: bool,
     },
-    /// `INTERVAL argument unit`.
-    Interval(IntervalUnit),
+    /// `INTERVAL argument unit`, such as `day` or `year to month`.
+    Interval(&'static str),
     /// A subquery that gives one value.
     Subquery(Box<Query>),
     /// `EXISTS (query)`.
@@ -78,19 +78,6 @@ pub enum Literal {
     Date(String),
     /// The text of `TIMESTAMP '...'`.
     Timestamp(String),
-}
-
-/// What the value of an interval counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntervalUnit {
-    /// `'1-6' YEAR TO MONTH`.
-    YearToMonth,
-    /// `'2 03:04:05' DAY TO SECOND`.
-    DayToSecond,
-    /// This many months.
-    Months(u32),
-    /// This many seconds.
-    Seconds(u32),
 }
 
 /// A call, apart from its arguments.

@@ -1,0 +1,115 @@
+//! `FROM`: joins and lateral views.
+
+use hivelet_parser::ast::{self, TableSource};
+use hivelet_serde::Result;
+
+use super::expr::Clause;
+use super::scope::{Entry, Reach, Scope};
+use super::stage::Stage;
+use super::typing::coalesce;
+use super::{Binder, Rows};
+use crate::plan::{JoinKind, Plan};
+
+impl Binder<'_, '_> {
+    pub(in crate::planner) fn tables(self, from: &ast::FromClause) -> Result<Rows> {
+        let mut rows = self.table_ref(&from.first)?;
+        for join in &from.joins {
+            rows = self.join(rows, self.table_ref(&join.table)?, join)?;
+            self.check_height(&rows.plan, join.table.span)?;
+        }
+        Ok(rows)
+    }
+
+    fn table_ref(self, table: &ast::TableRef) -> Result<Rows> {
+        let mut rows = match &table.source {
+            TableSource::Named(name) => self.named(name, table)?,
+            TableSource::Path(path) => self.path(path, table)?,
+            TableSource::Joined(from) => self.tables(from)?,
+            TableSource::Query(query) => {
+                let mut rows = self.query(query)?;
+                rows.scope.qualify(None);
+                self.sampled(rows, table, None)?
+            }
+        };
+        if let Some(alias) = &table.alias {
+            self.at(alias.name.span, rows.scope.rename(alias))?;
+        }
+        self.lateral_views(rows, &table.lateral_views)
+    }
+
+    pub(super) fn lateral_views(self, mut rows: Rows, views: &[ast::LateralView]) -> Result<Rows> {
+        for view in views {
+            let mut stage = Stage::new(self, rows);
+            let lateral = stage.table_call(&view.call, view.outer, Clause::Row("LATERAL VIEW"))?;
+            let mut generated = self.at(view.call.span, stage.generate(lateral, stage.scope.len()))?;
+            self.at(view.alias.name.span, generated.rename(&view.alias))?;
+            rows = Rows { plan: stage.plan, scope: Scope([stage.scope.0, generated.0].concat()) };
+            self.check_height(&rows.plan, view.call.span)?;
+        }
+        Ok(rows)
+    }
+
+    fn join(self, left: Rows, right: Rows, join: &ast::Join) -> Result<Rows> {
+        let named = |entry: &Entry| entry.table.clone().filter(|table| left.scope.has_table(table));
+        if let Some(alias) = &join.table.alias
+            && let Some(table) = right.scope.0.first().and_then(named)
+        {
+            return Err(self.error(alias.name.span, format!("two tables are called {table}; give one another alias")));
+        }
+        let kind = match join.kind {
+            ast::JoinKind::Inner => JoinKind::Inner,
+            ast::JoinKind::Left => JoinKind::Left,
+            ast::JoinKind::Right => JoinKind::Right,
+            ast::JoinKind::Full => JoinKind::Full,
+            ast::JoinKind::Semi => JoinKind::Semi,
+            ast::JoinKind::Anti => JoinKind::Anti,
+        };
+        let left_width = left.scope.len();
+        let mut pairs = Vec::new();
+        for name in &join.using {
+            let find = |scope: &Scope| {
+                let found = scope.find(None, &name.name).transpose().unwrap_or_else(|| Err(scope.unknown(None, &name.name)));
+                self.at(name.span, found)
+            };
+            pairs.push([find(&left.scope)?, left_width + find(&right.scope)?]);
+        }
+        let mut stage = Stage::new(self, Rows { plan: Plan::default(), scope: Scope([left.scope.0, right.scope.0].concat()) });
+        let mut conditions = Vec::new();
+        for (pair, name) in pairs.iter().zip(&join.using) {
+            conditions.push(self.at(name.span, self.call("=", pair.map(|index| stage.scope.column(index)).into()))?);
+        }
+        if let Some(on) = &join.on {
+            let condition = stage.bind_condition(on, Clause::Row("ON"))?;
+            if kind == JoinKind::Inner && !stage.slots.is_empty() {
+                stage.plan = left.plan.join(kind, right.plan, Vec::new(), Vec::new());
+                self.at(on.span, stage.filter(condition))?;
+                return Ok(Rows { plan: stage.plan.pick(0..stage.scope.len()), scope: stage.scope });
+            }
+            conditions.push(self.at(on.span, stage.inlined(condition, "the ON of an outer or semi join"))?);
+        }
+        let mut rows = Rows { plan: left.plan.join(kind, right.plan, Vec::new(), conditions), scope: stage.scope };
+        if matches!(kind, JoinKind::Semi | JoinKind::Anti) {
+            rows.scope.0.truncate(left_width);
+            return Ok(rows);
+        }
+        self.at(join.table.span, merge_keys(rows, &pairs, kind))
+    }
+}
+
+/// `USING` puts one column for each pair of keys before all others.
+fn merge_keys(Rows { plan, mut scope }: Rows, pairs: &[[usize; 2]], kind: JoinKind) -> Result<Rows> {
+    let (mut exprs, mut entries) = (Vec::new(), Vec::new());
+    for &[left, right] in pairs {
+        let key = match kind {
+            JoinKind::Full => coalesce(vec![scope.column(left), scope.column(right)])?,
+            JoinKind::Right => scope.column(right),
+            _ => scope.column(left),
+        };
+        entries.push(Entry::new(&scope.0[left].field.name, key.data_type.clone()));
+        exprs.push(key);
+        (scope.0[left].reach, scope.0[right].reach) = (Reach::Qualified, Reach::Qualified);
+    }
+    exprs.extend(plan.outputs());
+    entries.extend(scope.0);
+    Ok(Rows { plan: plan.project(exprs), scope: Scope(entries) })
+}

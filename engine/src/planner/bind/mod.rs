@@ -1,0 +1,120 @@
+//! The binder: gives each name its column and each expression its type, and builds a plain plan.
+
+mod call;
+mod decorrelate;
+mod expr;
+mod from;
+mod grouping;
+mod query;
+mod scope;
+mod select;
+mod set_operation;
+mod stage;
+mod subquery;
+mod table;
+mod transform;
+mod typing;
+mod values;
+
+use std::fmt;
+
+use hivelet_parser::{MAX_DEPTH, Source, Span, ast};
+use hivelet_serde::{Error, Result};
+
+use self::scope::Scope;
+pub(super) use self::typing::cast;
+use super::Planner;
+use crate::plan::Plan;
+
+/// The most queries in a statement, counting each use of a view or `WITH` query.
+const MAX_QUERIES: usize = 100_000;
+
+/// The most operators that a row may pass through.
+const MAX_PLAN_HEIGHT: usize = 500;
+
+/// A plan, and the names of its columns.
+#[derive(Clone)]
+pub(super) struct Rows {
+    pub plan: Plan,
+    pub scope: Scope,
+}
+
+/// What is in sight at one place in a statement.
+#[derive(Clone, Copy)]
+pub(super) struct Binder<'b, 'a> {
+    planner: &'b Planner<'a>,
+    /// The text that is being bound: the statement's, or a view's.
+    source: Source<'b>,
+    /// The database of a table that is named without one.
+    database: &'b str,
+    ctes: Option<&'b Chain<'b, [ast::Cte]>>,
+    /// The columns of the queries around a subquery.
+    outer: Option<&'b Chain<'b, Scope>>,
+    depth: usize,
+}
+
+/// Something that a query defines, and the same of the queries around it.
+struct Chain<'b, T: ?Sized> {
+    here: &'b T,
+    around: Option<&'b Self>,
+}
+
+impl<'b, T: ?Sized> Chain<'b, T> {
+    fn links(innermost: Option<&'b Self>) -> impl Iterator<Item = &'b Self> {
+        std::iter::successors(innermost, |link| link.around)
+    }
+}
+
+impl<'b, 'a> Binder<'b, 'a> {
+    pub(super) fn new(planner: &'b Planner<'a>) -> Self {
+        Self { planner, source: planner.source, database: &planner.context.database, ctes: None, outer: None, depth: 0 }
+    }
+
+    /// The binder for a query at `span` inside this one.
+    fn descend(self, span: Span) -> Result<Self> {
+        self.at(span, self.count_queries(1))?;
+        if self.depth > MAX_DEPTH {
+            return Err(self.limit(span, format!("views, WITH queries and subqueries may nest at most {MAX_DEPTH} deep")));
+        }
+        Ok(Self { depth: self.depth + 1, ..self })
+    }
+
+    /// Each use of a query is a copy of it, so a short statement could otherwise grow without bound.
+    fn count_queries(&self, more: usize) -> Result<()> {
+        let queries = &self.planner.queries;
+        queries.set(queries.get() + more);
+        if queries.get() <= MAX_QUERIES {
+            return Ok(());
+        }
+        Err(Error::limit(format!("a statement may expand to at most {MAX_QUERIES} queries")))
+    }
+
+    fn count_copy(&self, plan: &Plan) -> Result<()> {
+        self.count_queries(1)?;
+        plan.inputs().into_iter().try_for_each(|input| self.count_copy(input))
+    }
+
+    /// Keeps the recursion of the optimizer and of execution within their stacks.
+    fn check_height(&self, plan: &Plan, span: Span) -> Result<()> {
+        fn height(plan: &Plan) -> usize {
+            1 + plan.inputs().into_iter().map(height).max().unwrap_or(0)
+        }
+        if height(plan) <= MAX_PLAN_HEIGHT {
+            return Ok(());
+        }
+        Err(self.limit(span, format!("a query may stack at most {MAX_PLAN_HEIGHT} joins and other steps")))
+    }
+
+    fn limit(&self, span: Span, message: String) -> Error {
+        self.source.locate(span, Error::limit(message))
+    }
+
+    fn error(&self, span: Span, message: impl fmt::Display) -> Error {
+        self.source.error(span, message)
+    }
+
+    /// Gives a place to an error that has none yet.
+    fn at<T>(&self, span: Span, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.source.locate(span, error))
+    }
+}

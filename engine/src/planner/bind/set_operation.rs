@@ -1,0 +1,83 @@
+//! `UNION`, `INTERSECT` and `EXCEPT`.
+
+use hivelet_parser::ast::{SetOperation, SetOperator};
+use hivelet_serde::function::Function;
+use hivelet_serde::{DataType, Result};
+
+use super::typing::{cast, common};
+use super::{Binder, Rows};
+use crate::plan::{Expr, Frame, JoinKey, JoinKind, NullKeys, Plan, SortKey, Window, WindowCall};
+
+impl Binder<'_, '_> {
+    pub(super) fn compound(self, Rows { plan, mut scope }: Rows, operations: &[SetOperation]) -> Result<Rows> {
+        let mut rights = Vec::new();
+        for SetOperation { query, .. } in operations {
+            let right = self.query(query)?;
+            if right.scope.len() != scope.len() {
+                let (this, first) = (right.scope.len(), scope.len());
+                return Err(self.error(query.span, format!("this query has {this} columns, but the first has {first}")));
+            }
+            for (entry, other) in scope.0.iter_mut().zip(&right.scope.0) {
+                let data_type = common([&entry.field.data_type, &other.field.data_type], hivelet_functions::union_type);
+                entry.field.data_type = self.at(query.span, data_type.map_err(|error| error.in_column(&entry.field.name)))?;
+                entry.table = None;
+            }
+            rights.push(right.plan);
+        }
+        let types: Vec<_> = scope.0.iter().map(|entry| entry.field.data_type.clone()).collect();
+
+        // A run of unions is one operator, and only the last DISTINCT in it matters.
+        let mut run = vec![converted(plan, &types)?];
+        let mut distinct_inputs = 0;
+        for (operation, right) in operations.iter().zip(rights) {
+            let right = converted(right, &types)?;
+            if operation.operator == SetOperator::Union {
+                run.push(right);
+                distinct_inputs = if operation.all { distinct_inputs } else { run.len() };
+            } else {
+                run = vec![self.intersect_or_except(union(run, distinct_inputs), operation, right)?];
+                distinct_inputs = 0;
+                self.check_height(&run[0], operation.query.span)?;
+            }
+        }
+        Ok(Rows { plan: union(run, distinct_inputs), scope })
+    }
+
+    /// With `ALL`, each copy of a row gets a number, and then pairs only with the copy of the same number.
+    fn intersect_or_except(self, mut left: Plan, operation: &SetOperation, mut right: Plan) -> Result<Plan> {
+        let columns = left.outputs();
+        if operation.all {
+            left = self.numbered(left, columns.clone(), Vec::new())?;
+            right = self.numbered(right, columns.clone(), Vec::new())?;
+        } else {
+            left = left.distinct(columns.clone());
+        }
+        let key = |column: Expr| JoinKey { left: column.clone(), right: column, nulls: NullKeys::Equal };
+        let keys = left.outputs().into_iter().map(key).collect();
+        let kind = if operation.operator == SetOperator::Intersect { JoinKind::Semi } else { JoinKind::Anti };
+        Ok(left.join(kind, right, keys, Vec::new()).project(columns))
+    }
+
+    /// Adds a column with each row's number in its partition.
+    pub(super) fn numbered(&self, plan: Plan, partition_by: Vec<Expr>, order_by: Vec<SortKey>) -> Result<Plan> {
+        let (function, args) = self.bind_function("row_number", Vec::new(), Function::bind_window)?;
+        let (frame, data_type) = (Frame { range: false, start: None, end: None }, function.result.clone());
+        let calls = vec![WindowCall { function, args, distinct: false, frame, data_type }];
+        Ok(Plan::Window(Box::new(plan), Window { partition_by, order_by, calls }))
+    }
+}
+
+fn converted(plan: Plan, types: &[DataType]) -> Result<Plan> {
+    let exprs = plan.outputs().into_iter().zip(types).map(|(column, to)| cast(column, to)).collect::<Result<_>>()?;
+    Ok(plan.project(exprs))
+}
+
+/// The distinct rows of the first `distinct_inputs` inputs, and then all rows of the others.
+fn union(mut inputs: Vec<Plan>, distinct_inputs: usize) -> Plan {
+    if distinct_inputs > 0 {
+        let all = Plan::Union(inputs.drain(..distinct_inputs).collect());
+        let columns = all.outputs();
+        inputs.insert(0, all.distinct(columns));
+    }
+    if inputs.len() == 1 { inputs.remove(0) } else { Plan::Union(inputs) }
+}

@@ -1,0 +1,48 @@
+//! The optimizer: a list of short passes. `SET hivelet.optimize.<name>=false` turns one off, and never changes the rows.
+
+mod estimate;
+mod filters;
+mod hash_joins;
+mod join_order;
+mod limits;
+mod predicates;
+mod projections;
+mod prune;
+mod share;
+mod simplify;
+
+use hivelet_serde::Result;
+pub(super) use predicates::implied;
+
+use super::Planner;
+use crate::plan::Plan;
+
+type Pass = (&'static str, fn(&mut Plan));
+
+/// These bring filters to the scans, so that only the partitions that can match are listed.
+const BEFORE_LISTING: [Pass; 3] =
+    [("fold", simplify::fold_constants), ("factor", simplify::factor_disjunctions), ("pushdown", filters::push_down)];
+
+/// These may weigh the sizes of the files.
+const AFTER_LISTING: [Pass; 9] = [
+    ("semijoin", join_order::sink_semi_joins),
+    ("joinorder", join_order::reorder),
+    ("hashjoin", hash_joins::find_keys),
+    ("limit", limits::push_down),
+    ("prune", prune::prune),
+    ("merge", projections::merge),
+    ("share", share::share_subexpressions),
+    ("prune", prune::prune),
+    ("buildside", hash_joins::choose_build_sides),
+];
+
+pub(super) fn optimize(plan: &mut Plan, planner: &Planner) -> Result<()> {
+    let run = |plan: &mut Plan, passes: &[Pass]| {
+        let enabled = passes.iter().filter(|(name, _)| planner.flag(&format!("hivelet.optimize.{name}"), true));
+        enabled.for_each(|(_, pass)| pass(plan));
+    };
+    run(plan, &BEFORE_LISTING);
+    planner.list_files(plan)?;
+    run(plan, &AFTER_LISTING);
+    Ok(())
+}
