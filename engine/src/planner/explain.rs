@@ -31,9 +31,10 @@ fn operator(plan: &Plan, inputs: &[Vec<String>]) -> (String, Vec<String>) {
     let with = |more: &[String]| [&input, more].concat();
     match plan {
         Plan::Scan(scan) => describe_scan(scan),
-        Plan::Values(block) => {
-            (format!("Values: {}", count(block.len(), "row")), (1..=block.columns().len()).map(|n| format!("col{n}")).collect())
-        }
+        Plan::Values(block) => (
+            format!("Values: {}", count(block.len(), "row")),
+            (1..=block.columns().len()).map(|n| format!("col{n}")).collect(),
+        ),
         Plan::Filter(_, condition) => (format!("Filter: {}", show(condition, &input)), input),
         Plan::Project(_, exprs) => {
             let names = show_all(exprs, &input);
@@ -41,9 +42,11 @@ fn operator(plan: &Plan, inputs: &[Vec<String>]) -> (String, Vec<String>) {
         }
         Plan::Aggregate(_, aggregate) => {
             let keys = show_all(&aggregate.keys, &input);
-            let calls = aggregate.calls.iter().map(|call| show_call(&call.function.name, call.distinct, &call.args, &input));
+            let calls =
+                aggregate.calls.iter().map(|call| show_call(&call.function.name, call.distinct, &call.args, &input));
             let calls: Vec<_> = calls.collect();
-            let set = |set: &[usize]| format!("({})", set.iter().map(|&key| &*keys[key]).collect::<Vec<_>>().join(", "));
+            let set =
+                |set: &[usize]| format!("({})", set.iter().map(|&key| &*keys[key]).collect::<Vec<_>>().join(", "));
             let sets: Vec<_> = aggregate.grouping_sets.iter().map(|grouping| set(&grouping.keys)).collect();
             let by = if sets.is_empty() { part(" by ", &keys) } else { part(" by each of ", &sets) };
             let id = Vec::from_iter(sets.first().map(|_| "grouping__id".to_owned()));
@@ -62,7 +65,11 @@ fn operator(plan: &Plan, inputs: &[Vec<String>]) -> (String, Vec<String>) {
             let method = if join.keys.is_empty() { "loop" } else { "hash" };
             let build = if join.build == Side::Left { "first" } else { "second" };
             let rest = part(" if ", &show_all(join.condition.as_slice(), &both));
-            let text = format!("{:?} {method} join{}{rest} (holds the {build})", join.kind, part(" on ", &keys.collect::<Vec<_>>()));
+            let text = format!(
+                "{:?} {method} join{}{rest} (holds the {build})",
+                join.kind,
+                part(" on ", &keys.collect::<Vec<_>>())
+            );
             match join.kind {
                 JoinKind::Semi | JoinKind::Anti => (text, input),
                 JoinKind::Mark => (text, with(&["matched".to_owned()])),
@@ -77,9 +84,14 @@ fn operator(plan: &Plan, inputs: &[Vec<String>]) -> (String, Vec<String>) {
         Plan::Limit(_, limit) => (format!("Limit {} after {}", limit.count, limit.offset), input),
         Plan::Union(_) => ("Union".to_owned(), input),
         Plan::Window(_, window) => {
-            let calls = window.calls.iter().map(|call| show_call(&call.function.name, call.distinct, &call.args, &input));
+            let calls =
+                window.calls.iter().map(|call| show_call(&call.function.name, call.distinct, &call.args, &input));
             let calls: Vec<_> = calls.collect();
-            let framed: Vec<_> = calls.iter().zip(&window.calls).map(|(text, call)| format!("{text}{}", show_frame(call.frame))).collect();
+            let framed: Vec<_> = calls
+                .iter()
+                .zip(&window.calls)
+                .map(|(text, call)| format!("{text}{}", show_frame(call.frame)))
+                .collect();
             let partition = part(" per ", &show_all(&window.partition_by, &input));
             let order = part(" by ", &show_order(&window.order_by, &input));
             (format!("Window{partition}{order}{}", part(": ", &framed)), with(&calls))
@@ -98,12 +110,15 @@ fn operator(plan: &Plan, inputs: &[Vec<String>]) -> (String, Vec<String>) {
 fn describe_scan(scan: &Scan) -> (String, Vec<String>) {
     let names: Vec<_> = scan.columns.iter().map(|column| column.field.name.clone()).collect();
     let read: Vec<_> = scan.columns.iter().flat_map(read_fields).collect();
-    let mut text = format!("Scan {}\ncolumns: {}", scan.table, if read.is_empty() { "none".to_owned() } else { read.join(", ") });
+    let mut text =
+        format!("Scan {}\ncolumns: {}", scan.table, if read.is_empty() { "none".to_owned() } else { read.join(", ") });
     text += &part("\nfilter: ", &show_all(scan.filter.as_slice(), &names));
     if scan.groups.iter().any(|group| !group.partition_values.is_empty()) {
         const MOST_SHOWN: usize = 5;
-        let values = |values: &[_]| show_all(&values.iter().cloned().map(Expr::constant).collect::<Vec<_>>(), &[]).join("/");
-        let mut shown: Vec<_> = scan.groups.iter().take(MOST_SHOWN).map(|group| values(&group.partition_values)).collect();
+        let values =
+            |values: &[_]| show_all(&values.iter().cloned().map(Expr::constant).collect::<Vec<_>>(), &[]).join("/");
+        let mut shown: Vec<_> =
+            scan.groups.iter().take(MOST_SHOWN).map(|group| values(&group.partition_values)).collect();
         shown.extend((scan.groups.len() > MOST_SHOWN).then(|| "...".to_owned()));
         text += &format!("\npartitions: {} ({})", scan.groups.len(), shown.join(", "));
     }
@@ -115,8 +130,12 @@ fn describe_scan(scan: &Scan) -> (String, Vec<String>) {
 /// The column's name, or a dotted name for each of its fields that is read.
 fn read_fields(ScanColumn { field, source }: &ScanColumn) -> Vec<String> {
     let dotted = |path: &Vec<usize>| {
-        let step = |(name, of): (String, &DataType), &index| (format!("{name}.{}", field_name(of, index)), of.children()[index]);
-        path.iter().fold((field.name.clone(), &field.data_type), step).0
+        let (mut name, mut of) = (field.name.clone(), &field.data_type);
+        for &index in path {
+            name = format!("{name}.{}", field_name(of, index));
+            of = of.children()[index];
+        }
+        name
     };
     match source {
         ScanField::Data { paths, .. } if !paths.is_empty() => paths.iter().map(dotted).collect(),
@@ -173,7 +192,8 @@ fn show(expr: &Expr, names: &[String]) -> String {
     if let Some(operator) = infix(expr) {
         let operand = |arg: &Expr| {
             let text = show(arg, names);
-            let is_compound = infix(arg).is_some() || arg.as_column().is_some() && text.contains(' ') && !text.ends_with(')');
+            let is_compound =
+                infix(arg).is_some() || arg.as_column().is_some() && text.contains(' ') && !text.ends_with(')');
             let is_test = matches!(expr.op, Op::And | Op::Or) && arg.function().is_some();
             if is_compound && !is_test { format!("({text})") } else { text }
         };
@@ -189,7 +209,9 @@ fn show(expr: &Expr, names: &[String]) -> String {
             if quoted { format!("'{}'", text.escape_debug()) } else { text.replace('\n', "\\n") }
         }
         Op::Field(index) => format!("{}.{}", show(&expr.args[0], names), field_name(&expr.args[0].data_type, *index)),
-        Op::Call(function) if &*function.name == "cast" => format!("cast({} as {})", show(&expr.args[0], names), expr.data_type),
+        Op::Call(function) if &*function.name == "cast" => {
+            format!("cast({} as {})", show(&expr.args[0], names), expr.data_type)
+        }
         Op::Call(function) => show_call(&function.name, false, &expr.args, names),
         other => show_call(&format!("{other:?}").to_lowercase(), false, &expr.args, names),
     }

@@ -38,7 +38,10 @@ impl Planner<'_> {
         if !keys.is_empty() {
             wanted = scan.filter.as_ref().and_then(|filter| implied(filter, &keys));
             if wanted.is_none() && self.is_strict(&["large.query", "no.partition.filter"]) {
-                return Err(Error::invalid(format!("in strict mode, {} needs a filter on a partition column", scan.table)));
+                return Err(Error::invalid(format!(
+                    "in strict mode, {} needs a filter on a partition column",
+                    scan.table
+                )));
             }
             let conditions = scan.filter.take().into_iter().flat_map(Expr::into_conjuncts);
             scan.filter = Expr::all(conditions.filter(|condition| !condition.reads_only(&keys)));

@@ -73,3 +73,19 @@ pub struct Delimiters {
     /// `NULL DEFINED AS`.
     pub null: Option<String>,
 }
+
+impl Delimiters {
+    /// The SerDe properties that Hive stores for them.
+    pub fn properties(&self) -> Vec<(String, String)> {
+        let named = [
+            ("field.delim", &self.fields),
+            ("serialization.format", &self.fields),
+            ("escape.delim", &self.escape),
+            ("collection.delim", &self.collection_items),
+            ("mapkey.delim", &self.map_keys),
+            ("line.delim", &self.lines),
+            ("serialization.null.format", &self.null),
+        ];
+        named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect()
+    }
+}

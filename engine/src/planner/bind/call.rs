@@ -43,7 +43,8 @@ impl Stage<'_, '_> {
         for arg in args {
             match &arg.kind {
                 ExprKind::Star(table) => {
-                    bound.extend(self.star(arg.span, table.as_ref())?.into_iter().map(|index| self.scope.column(index)));
+                    bound
+                        .extend(self.star(arg.span, table.as_ref())?.into_iter().map(|index| self.scope.column(index)));
                 }
                 _ => bound.push(self.bind(arg, clause)?),
             }
@@ -147,7 +148,8 @@ impl Stage<'_, '_> {
         let scope = Scope::of(lateral.function.result.iter());
         let lateral = Lateral { args: self.place_all(&lateral.args)?, ..lateral };
         let width = self.plan.width();
-        self.plan.replace(|plan| Plan::Lateral(Box::new(plan), lateral).pick((0..kept).chain(width..width + scope.len())));
+        self.plan
+            .replace(|plan| Plan::Lateral(Box::new(plan), lateral).pick((0..kept).chain(width..width + scope.len())));
         Ok(scope)
     }
 }

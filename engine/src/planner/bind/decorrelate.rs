@@ -29,7 +29,8 @@ fn reads_outer(expr: &Expr) -> bool {
 
 impl Plan {
     pub(super) fn is_correlated(&mut self) -> bool {
-        self.exprs_mut().into_iter().any(|expr| reads_outer(expr)) || self.inputs_mut().into_iter().any(Self::is_correlated)
+        self.exprs_mut().into_iter().any(|expr| reads_outer(expr))
+            || self.inputs_mut().into_iter().any(Self::is_correlated)
     }
 }
 
@@ -41,15 +42,18 @@ impl Decorrelator<'_, '_> {
         match plan {
             Plan::Filter(input, condition) => {
                 let Lifted { plan, mut conditions } = self.lift(*input)?;
-                let (correlated, local): (Vec<_>, Vec<_>) = condition.into_conjuncts().into_iter().partition(reads_outer);
+                let (correlated, local): (Vec<_>, Vec<_>) =
+                    condition.into_conjuncts().into_iter().partition(reads_outer);
                 conditions.extend(correlated);
                 Ok(Lifted { plan: plan.filter(local), conditions })
             }
             Plan::Project(input, mut exprs) => {
-                let Lifted { plan, conditions } = self.localize(self.lift(*input)?, exprs.iter_mut().collect(), false)?;
+                let Lifted { plan, conditions } =
+                    self.localize(self.lift(*input)?, exprs.iter_mut().collect(), false)?;
                 let width = exprs.len();
                 exprs.extend(plan.outputs());
-                let conditions = conditions.into_iter().map(|condition| condition.renumbered(|index| width + index)).collect();
+                let conditions =
+                    conditions.into_iter().map(|condition| condition.renumbered(|index| width + index)).collect();
                 Ok(Lifted { plan: plan.project(exprs), conditions })
             }
             Plan::Aggregate(input, aggregate) if plan.is_one_aggregate_row() => self.lift_one_row(*input, aggregate),
@@ -120,7 +124,9 @@ impl Decorrelator<'_, '_> {
         if let Plan::Join(left, right, join) = &mut plan {
             let right_is_correlated = right.is_correlated();
             match join.kind {
-                JoinKind::Inner => Lifted { plan: **right, conditions: right_conditions } = self.lift(std::mem::take(right))?,
+                JoinKind::Inner => {
+                    Lifted { plan: **right, conditions: right_conditions } = self.lift(std::mem::take(right))?
+                }
                 JoinKind::Right | JoinKind::Full if left.is_correlated() || join.condition.iter().any(reads_outer) => {
                     return Err(unsupported());
                 }
@@ -132,7 +138,9 @@ impl Decorrelator<'_, '_> {
         // The input grows, so a join's condition parks the right side's columns out of the way meanwhile.
         const PARKED: usize = usize::MAX / 2;
         if let Plan::Join(_, _, join) = &mut plan {
-            join.condition.iter_mut().for_each(|on| on.renumber(&|index| if index < input_width { index } else { PARKED + index }));
+            join.condition
+                .iter_mut()
+                .for_each(|on| on.renumber(&|index| if index < input_width { index } else { PARKED + index }));
         }
         let is_window = matches!(plan, Plan::Window(..));
         let Lifted { plan: input, mut conditions } = self.localize(input, plan.exprs_mut(), is_window)?;
@@ -140,9 +148,13 @@ impl Decorrelator<'_, '_> {
         *plan.inputs_mut()[0] = input;
         match &mut plan {
             Plan::Join(_, _, join) => {
-                join.condition.iter_mut().for_each(|on| on.renumber(&|index| if index < PARKED { index } else { index - PARKED + added }));
+                join.condition
+                    .iter_mut()
+                    .for_each(|on| on.renumber(&|index| if index < PARKED { index } else { index - PARKED + added }));
             }
-            Plan::Window(_, window) => window.partition_by.extend(conditions.iter_mut().filter_map(inner_side).map(|key| key.clone())),
+            Plan::Window(_, window) => {
+                window.partition_by.extend(conditions.iter_mut().filter_map(inner_side).map(|key| key.clone()))
+            }
             _ => {}
         }
         let total = plan.width();
@@ -157,7 +169,12 @@ impl Decorrelator<'_, '_> {
     }
 
     /// Makes `exprs` independent of the outer row, and if `as_keys`, makes every condition an equality.
-    fn localize(&self, Lifted { plan, mut conditions }: Lifted, exprs: Vec<&mut Expr>, as_keys: bool) -> Result<Lifted> {
+    fn localize(
+        &self,
+        Lifted { plan, mut conditions }: Lifted,
+        exprs: Vec<&mut Expr>,
+        as_keys: bool,
+    ) -> Result<Lifted> {
         let liftable = !as_keys || conditions.iter_mut().all(|condition| inner_side(condition).is_some());
         if liftable && !exprs.iter().any(|expr| reads_outer(expr)) {
             return Ok(Lifted { plan, conditions });
@@ -210,7 +227,11 @@ pub(super) fn empty_results(calls: &[AggregateCall]) -> Result<Vec<Expr>> {
         let mut accumulator = call.function.kernel.clone().accumulator();
         accumulator.resize(1);
         let (column, empty) = (Expr::column(position, call.data_type.clone()), accumulator.results(0..1)?);
-        Ok(if empty.is_null(0) { column } else { folded(Op::Coalesce, vec![column, Expr::constant(empty)], call.data_type.clone()) })
+        Ok(if empty.is_null(0) {
+            column
+        } else {
+            folded(Op::Coalesce, vec![column, Expr::constant(empty)], call.data_type.clone())
+        })
     };
     calls.iter().zip(0..).map(result).collect()
 }

@@ -168,16 +168,18 @@ fn literal(literal: &Literal) -> Result<Expr> {
         &Literal::Int(value) => Expr::literal(value, DataType::Int),
         &Literal::BigInt(value) => Expr::literal(value, DataType::BigInt),
         &Literal::Double(value) => Expr::literal(value, DataType::Double),
-        &Literal::Decimal(value) => {
-            Expr::literal(value, DataType::Decimal { precision: value.precision().max(value.scale), scale: value.scale })
-        }
+        &Literal::Decimal(value) => Expr::literal(
+            value,
+            DataType::Decimal { precision: value.precision().max(value.scale), scale: value.scale },
+        ),
         Literal::String(text) => Expr::literal(text.as_str(), DataType::String),
         Literal::Date(text) => {
             let date = Date::parse(text.as_bytes()).ok_or_else(|| Error::invalid("a date is written yyyy-mm-dd"))?;
             Expr::literal(date, DataType::Date)
         }
         Literal::Timestamp(text) => {
-            let time = Timestamp::parse(text.as_bytes()).or_else(|| Timestamp::from_parts(Date::parse(text.as_bytes())?, 0, 0, 0, 0));
+            let time = Timestamp::parse(text.as_bytes())
+                .or_else(|| Timestamp::from_parts(Date::parse(text.as_bytes())?, 0, 0, 0, 0));
             let time = time.ok_or_else(|| Error::invalid("a timestamp is written yyyy-mm-dd hh:mm:ss[.fffffffff]"))?;
             Expr::literal(time, DataType::Timestamp)
         }

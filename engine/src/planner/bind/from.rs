@@ -68,12 +68,14 @@ impl Binder<'_, '_> {
         let mut pairs = Vec::new();
         for name in &join.using {
             let find = |scope: &Scope| {
-                let found = scope.find(None, &name.name).transpose().unwrap_or_else(|| Err(scope.unknown(None, &name.name)));
+                let found =
+                    scope.find(None, &name.name).transpose().unwrap_or_else(|| Err(scope.unknown(None, &name.name)));
                 self.at(name.span, found)
             };
             pairs.push([find(&left.scope)?, left_width + find(&right.scope)?]);
         }
-        let mut stage = Stage::new(self, Rows { plan: Plan::default(), scope: Scope([left.scope.0, right.scope.0].concat()) });
+        let mut stage =
+            Stage::new(self, Rows { plan: Plan::default(), scope: Scope([left.scope.0, right.scope.0].concat()) });
         let mut conditions = Vec::new();
         for (pair, name) in pairs.iter().zip(&join.using) {
             conditions.push(self.at(name.span, self.call("=", pair.map(|index| stage.scope.column(index)).into()))?);

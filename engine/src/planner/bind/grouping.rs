@@ -25,10 +25,14 @@ impl Stage<'_, '_> {
                 return Err(self.binder.limit(span, too_many(MAX_CUBE_KEYS)));
             }
             Some(Grouping::Cube) => {
-                let subset = |mask: u32| (0..).zip(&written).filter(|(bit, _)| mask >> bit & 1 == 0).map(|(_, &key)| key).collect();
+                let subset = |mask: u32| {
+                    (0..).zip(&written).filter(|(bit, _)| mask >> bit & 1 == 0).map(|(_, &key)| key).collect()
+                };
                 (0..1 << written.len()).map(subset).collect()
             }
-            Some(Grouping::Rollup) => (0..=written.len().min(MAX_KEYS)).rev().map(|len| written[..len].to_vec()).collect(),
+            Some(Grouping::Rollup) => {
+                (0..=written.len().min(MAX_KEYS)).rev().map(|len| written[..len].to_vec()).collect()
+            }
             Some(Grouping::Sets(sets)) => {
                 let set = |set: &Vec<_>| set.iter().map(|key| self.set_key(key, select)).collect();
                 sets.iter().map(set).collect::<Result<_>>()?

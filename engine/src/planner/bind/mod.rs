@@ -74,7 +74,9 @@ impl<'b, 'a> Binder<'b, 'a> {
     fn descend(self, span: Span) -> Result<Self> {
         self.at(span, self.count_queries(1))?;
         if self.depth > MAX_DEPTH {
-            return Err(self.limit(span, format!("views, WITH queries and subqueries may nest at most {MAX_DEPTH} deep")));
+            return Err(
+                self.limit(span, format!("views, WITH queries and subqueries may nest at most {MAX_DEPTH} deep"))
+            );
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }

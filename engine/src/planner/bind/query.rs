@@ -15,7 +15,11 @@ impl<'a> Binder<'_, 'a> {
     }
 
     /// Runs `bind` with the queries of a `WITH` clause in sight.
-    pub(in crate::planner) fn with<T>(self, ctes: &[ast::Cte], bind: impl FnOnce(Binder<'_, 'a>) -> Result<T>) -> Result<T> {
+    pub(in crate::planner) fn with<T>(
+        self,
+        ctes: &[ast::Cte],
+        bind: impl FnOnce(Binder<'_, 'a>) -> Result<T>,
+    ) -> Result<T> {
         for (index, ast::Cte { alias: ast::TableAlias { name, .. }, .. }) in ctes.iter().enumerate() {
             if ctes[..index].iter().any(|earlier| earlier.alias.name.name == name.name) {
                 return Err(self.error(name.span, format!("WITH defines {} twice", name.name)));

@@ -68,11 +68,13 @@ impl Scope {
 
     /// The position of the one column of this name, if there is any.
     pub(super) fn find(&self, table: Option<&str>, name: &str) -> Result<Option<usize>> {
-        let mut found = self.0.iter().enumerate().filter(|(_, entry)| entry.field.name == name && entry.belongs_to(table));
+        let mut found =
+            self.0.iter().enumerate().filter(|(_, entry)| entry.field.name == name && entry.belongs_to(table));
         match (found.next(), found.next()) {
             (Some((_, first)), Some((_, second))) => {
                 let (first, second) = (first.qualified_name(), second.qualified_name());
-                let choice = if first == second { "there are two".to_owned() } else { format!("write {first} or {second}") };
+                let choice =
+                    if first == second { "there are two".to_owned() } else { format!("write {first} or {second}") };
                 Err(Error::invalid(format!("column {name} is ambiguous: {choice}")))
             }
             (first, _) => Ok(first.map(|(index, _)| index)),
@@ -92,7 +94,10 @@ impl Scope {
         if hint.is_empty() && (1..=MOST_LISTED).contains(&known.len()) {
             hint = format!("; the columns are {}", known.join(", "));
         }
-        Error::invalid(format!("unknown column {}{name}{hint}", table.map(|table| format!("{table}.")).unwrap_or_default()))
+        Error::invalid(format!(
+            "unknown column {}{name}{hint}",
+            table.map(|table| format!("{table}.")).unwrap_or_default()
+        ))
     }
 
     /// The error for a qualifier that is neither a table nor a column here.

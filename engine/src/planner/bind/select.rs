@@ -94,7 +94,9 @@ impl Stage<'_, '_> {
             }
             let bound = self.bind(expr, Clause::Select)?;
             let (table, name) = match (&aliases[..], &expr.kind) {
-                ([_, second, ..], _) => return Err(self.binder.error(second.span, "only a table function has several names")),
+                ([_, second, ..], _) => {
+                    return Err(self.binder.error(second.span, "only a table function has several names"));
+                }
                 ([alias], _) => (None, alias.name.clone()),
                 ([], ExprKind::Name(name)) => (None, name.clone()),
                 ([], ExprKind::Field(field)) => {
@@ -191,10 +193,13 @@ impl Stage<'_, '_> {
     }
 
     fn with_position_hint(&self, error: Error) -> Error {
-        if self.grouped_by.is_none() || !self.keys.iter().any(|key| key.value().and_then(|key| key.as_i64()).is_some()) {
+        if self.grouped_by.is_none() || !self.keys.iter().any(|key| key.value().and_then(|key| key.as_i64()).is_some())
+        {
             return error;
         }
-        Error::invalid(format!("{error}; a number in GROUP BY is a position after SET hive.groupby.position.alias=true"))
+        Error::invalid(format!(
+            "{error}; a number in GROUP BY is a position after SET hive.groupby.position.alias=true"
+        ))
     }
 
     fn finish(mut self, items: Vec<Item>, order: &[SortKey], query: &ast::Query) -> Result<Rows> {

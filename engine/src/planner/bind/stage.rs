@@ -97,7 +97,11 @@ impl<'b, 'a> Stage<'b, 'a> {
                 None => self.compute(index)?,
             },
             (op, None) => {
-                return Ok(Expr { op: op.clone(), args: self.place_all(&expr.args)?, data_type: expr.data_type.clone() });
+                return Ok(Expr {
+                    op: op.clone(),
+                    args: self.place_all(&expr.args)?,
+                    data_type: expr.data_type.clone(),
+                });
             }
         };
         Ok(Expr::column(position, expr.data_type.clone()))

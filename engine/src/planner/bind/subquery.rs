@@ -34,14 +34,22 @@ impl Stage<'_, '_> {
         let types = plan.types();
         let operands = match (&expr.kind, expr.args.first()) {
             (ExprKind::Exists(_), _) => return Ok(self.ask(plan, Question::Exists, DataType::Boolean)),
-            (_, Some(ast::Expr { kind: ExprKind::Call(call), args, .. })) if call.name.name == "struct" && types.len() > 1 => args,
+            (_, Some(ast::Expr { kind: ExprKind::Call(call), args, .. }))
+                if call.name.name == "struct" && types.len() > 1 =>
+            {
+                args
+            }
             _ => &expr.args,
         };
         if types.len() != operands.len().max(1) {
             let (given, wanted) = (types.len(), operands.len().max(1));
-            return Err(self.binder.error(query.span, format!("this subquery gives {given} columns, but must give {wanted}")));
+            return Err(self
+                .binder
+                .error(query.span, format!("this subquery gives {given} columns, but must give {wanted}")));
         }
-        let ExprKind::Any(comparison, _) = expr.kind else { return Ok(self.ask(plan, Question::Value, types[0].clone())) };
+        let ExprKind::Any(comparison, _) = expr.kind else {
+            return Ok(self.ask(plan, Question::Value, types[0].clone()));
+        };
         let operands = self.bind_all(operands, clause)?;
         let any = self.any(operands, comparison, plan);
         self.binder.at(expr.span, any)
@@ -77,7 +85,8 @@ impl Stage<'_, '_> {
         self.binder.count_copy(&plan)?;
         let test = Expr::logical(Op::And, tests);
         let unknown = self.binder.call("isnull", vec![test.clone()])?;
-        let [holds, is_unknown] = [test, unknown].map(|test| self.ask(plan.clone().filter([test]), Question::Exists, DataType::Boolean));
+        let [holds, is_unknown] =
+            [test, unknown].map(|test| self.ask(plan.clone().filter([test]), Question::Exists, DataType::Boolean));
         Ok(Expr::logical(Op::Or, vec![holds, Expr::logical(Op::And, vec![is_unknown, Expr::null(DataType::Boolean)])]))
     }
 

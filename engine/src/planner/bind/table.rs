@@ -27,10 +27,12 @@ impl<'a> Binder<'_, 'a> {
                 match self.at(name.span, self.planner.metadata.relation(database, &name.name))? {
                     Relation::Table(table) => return self.scan(full_name, Some(&name.name), table, written),
                     // Only the innermost view is named, since the place that follows is in its text.
-                    Relation::View(view) => self.view(&view).map_err(|error| match error.message().starts_with("in view ") {
-                        true => error,
-                        false => error.context(format!("in view {full_name}")),
-                    })?,
+                    Relation::View(view) => {
+                        self.view(&view).map_err(|error| match error.message().starts_with("in view ") {
+                            true => error,
+                            false => error.context(format!("in view {full_name}")),
+                        })?
+                    }
                 }
             }
         };

@@ -10,7 +10,8 @@ use crate::plan::{Plan, RowFormat, Transform};
 /// Sends the rows of `input` through the command. Unless its columns are named, they are `key` and the rest as `value`.
 pub(super) fn transform(input: Plan, written: &ast::Transform) -> Rows {
     let mut output_format = row_format(written.output_format.as_ref());
-    let mut output: Schema = written.columns.iter().map(|(name, data_type)| Field::new(&name.name, data_type.clone())).collect();
+    let mut output: Schema =
+        written.columns.iter().map(|(name, data_type)| Field::new(&name.name, data_type.clone())).collect();
     if output.is_empty() {
         output = ["key", "value"].into_iter().map(|name| Field::new(name, DataType::String)).collect();
         output_format.properties.insert("serialization.last.column.takes.rest".into(), "true".into());

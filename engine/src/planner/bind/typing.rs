@@ -64,7 +64,8 @@ pub(super) fn common<'t>(
     types.into_iter().try_fold(DataType::Void, |so_far, next| match so_far {
         DataType::Void => Ok(next.clone()),
         _ if so_far == *next => Ok(so_far),
-        _ => rule(&so_far, next).ok_or_else(|| Error::invalid(format!("{so_far} and {next} have no common type; cast one"))),
+        _ => rule(&so_far, next)
+            .ok_or_else(|| Error::invalid(format!("{so_far} and {next} have no common type; cast one"))),
     })
 }
 

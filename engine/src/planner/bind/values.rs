@@ -27,14 +27,19 @@ impl Binder<'_, '_> {
             return Err(self.error(span, format!("this row has {} values, but the first has {width}", row.len())));
         }
         let types = types.filter(|types| types.len() == width);
-        let column = |index: usize| self.values_column(rows.iter().map(|row| &row[index]), types.map(|types| &types[index]));
+        let column =
+            |index: usize| self.values_column(rows.iter().map(|row| &row[index]), types.map(|types| &types[index]));
         let columns = (0..width).map(column).collect::<Result<Vec<_>>>()?;
         let entry = |(column, number): (&Column, usize)| Entry::new(format!("col{number}"), column.data_type().clone());
         let scope = Scope(columns.iter().zip(1..).map(entry).collect());
         Ok(Rows { plan: Plan::Values(Block::new(columns, rows.len())), scope })
     }
 
-    fn values_column<'e>(self, cells: impl Iterator<Item = &'e ast::Expr> + Clone, wanted: Option<&DataType>) -> Result<Column> {
+    fn values_column<'e>(
+        self,
+        cells: impl Iterator<Item = &'e ast::Expr> + Clone,
+        wanted: Option<&DataType>,
+    ) -> Result<Column> {
         let data_type = match wanted {
             Some(wanted) => wanted.clone(),
             None => cells.clone().try_fold(DataType::Void, |so_far, cell| {
@@ -47,7 +52,8 @@ impl Binder<'_, '_> {
                 Some(digits) => Expr::literal(digits.as_str(), DataType::String),
                 None => self.constant(cell)?,
             };
-            let value: Result<_, Error> = cast(value, &data_type).and_then(|value| evaluate(&value, &Block::new(Vec::new(), 1)));
+            let value: Result<_, Error> =
+                cast(value, &data_type).and_then(|value| evaluate(&value, &Block::new(Vec::new(), 1)));
             column.append(&self.at(cell.span, value)?);
         }
         Ok(column.finish())
@@ -60,7 +66,9 @@ impl Binder<'_, '_> {
             _ => ("", cell),
         };
         let as_written = match number.kind {
-            ExprKind::Literal(Literal::Int(_) | Literal::BigInt(_) | Literal::Decimal(_)) => wanted.is_text() || wanted.is_numeric(),
+            ExprKind::Literal(Literal::Int(_) | Literal::BigInt(_) | Literal::Decimal(_)) => {
+                wanted.is_text() || wanted.is_numeric()
+            }
             ExprKind::Literal(Literal::Double(_)) => wanted.is_text(),
             _ => false,
         };

@@ -27,7 +27,10 @@ impl Estimate {
 
     /// The pairs with `other` that agree on a key with so many `values`.
     pub(super) fn paired(self, other: Self, values: f64) -> Self {
-        Self { rows: (self.rows * other.rows / values).clamp(1.0, 1e100), unfiltered: self.unfiltered.max(other.unfiltered) }
+        Self {
+            rows: (self.rows * other.rows / values).clamp(1.0, 1e100),
+            unfiltered: self.unfiltered.max(other.unfiltered),
+        }
     }
 }
 
@@ -35,7 +38,8 @@ pub(super) fn estimate(plan: &Plan) -> Estimate {
     /// How many rows a group is taken to have.
     const GROUP: f64 = 4.0;
     match plan {
-        Plan::Scan(scan) => Estimate::exactly(scan.groups.iter().map(rows_in).sum()).times(scan.filter.iter().map(selectivity).product()),
+        Plan::Scan(scan) => Estimate::exactly(scan.groups.iter().map(rows_in).sum())
+            .times(scan.filter.iter().map(selectivity).product()),
         Plan::Values(block) => Estimate::exactly(block.len() as f64),
         Plan::Filter(input, condition) => estimate(input).times(selectivity(condition)),
         Plan::Aggregate(_, aggregate) if aggregate.keys.is_empty() => Estimate::exactly(1.0),
@@ -49,7 +53,8 @@ pub(super) fn estimate(plan: &Plan) -> Estimate {
         }
         Plan::Lateral(input, _) => estimate(input).times(GROUP),
         Plan::Union(inputs) => {
-            let sum = |a: Estimate, b: Estimate| Estimate { rows: a.rows + b.rows, unfiltered: a.unfiltered + b.unfiltered };
+            let sum =
+                |a: Estimate, b: Estimate| Estimate { rows: a.rows + b.rows, unfiltered: a.unfiltered + b.unfiltered };
             inputs.iter().map(estimate).fold(Estimate { rows: 0.0, unfiltered: 0.0 }, sum)
         }
         Plan::Join(left, right, join) => {

@@ -21,7 +21,8 @@ fn push(plan: &mut Plan, mut conditions: Vec<Expr>) {
     }
     match plan {
         Plan::Filter(input, condition) => {
-            let (volatile, mut below): (Vec<_>, Vec<_>) = condition.clone().into_conjuncts().into_iter().partition(Expr::is_volatile);
+            let (volatile, mut below): (Vec<_>, Vec<_>) =
+                condition.clone().into_conjuncts().into_iter().partition(Expr::is_volatile);
             below.append(&mut conditions);
             push(input, below);
             *plan = std::mem::take(&mut **input).filter(volatile);
@@ -54,7 +55,8 @@ fn restated(conditions: &mut Vec<Expr>, exprs: &[Expr]) -> Vec<Expr> {
     const SMALL: usize = 2000;
     let movable = |condition: &mut Expr| {
         let mut size = 0;
-        let blocked = condition.contains(&|expr| expr.as_column().is_some_and(|index| exprs.get(index).is_none_or(Expr::is_volatile)));
+        let blocked = condition
+            .contains(&|expr| expr.as_column().is_some_and(|index| exprs.get(index).is_none_or(Expr::is_volatile)));
         condition.walk(&mut |expr| size += expr.as_column().and_then(|index| exprs.get(index)).map_or(1, Expr::size));
         !blocked && size <= condition.size() + SMALL
     };
@@ -68,7 +70,8 @@ fn restated(conditions: &mut Vec<Expr>, exprs: &[Expr]) -> Vec<Expr> {
 
 /// Takes the conditions that read only `columns`, and adds what the others imply for those columns.
 fn take_within(conditions: &mut Vec<Expr>, columns: &Range<usize>) -> Vec<Expr> {
-    let mut taken: Vec<_> = conditions.extract_if(.., |condition| condition.reads_only(columns) && !condition.is_volatile()).collect();
+    let mut taken: Vec<_> =
+        conditions.extract_if(.., |condition| condition.reads_only(columns) && !condition.is_volatile()).collect();
     let disjunctions = conditions.iter().filter(|condition| condition.op == Op::Or);
     add_new(&mut taken, disjunctions.filter_map(|condition| implied(condition, columns)));
     taken
@@ -87,7 +90,8 @@ fn push_into_join(left: &mut Plan, right: &mut Plan, join: &mut Join, above: &mu
     use JoinKind::{Anti, Full, Inner, Left, Mark, Right, Semi, Single};
     let width = left.width();
     let sides = [0..width, width..usize::MAX];
-    let [needs_left, needs_right] = sides.each_ref().map(|side| above.iter().any(|condition| rejects_nulls(condition, side)));
+    let [needs_left, needs_right] =
+        sides.each_ref().map(|side| above.iter().any(|condition| rejects_nulls(condition, side)));
     join.kind = match (join.kind, needs_left, needs_right) {
         (Left, _, true) | (Right, true, _) | (Full, true, true) => Inner,
         (Full, true, _) => Left,

@@ -18,7 +18,8 @@ pub(super) fn find_keys(plan: &mut Plan) {
 /// `condition` as a key of a join whose left side has `width` columns.
 fn as_key(condition: &Expr, width: usize) -> Option<JoinKey> {
     let [first, second] = &condition.args[..] else { return None };
-    let splits = |(left, right): &(&Expr, &Expr)| left.reads_only(&(0..width)) && right.reads_only(&(width..usize::MAX));
+    let splits =
+        |(left, right): &(&Expr, &Expr)| left.reads_only(&(0..width)) && right.reads_only(&(width..usize::MAX));
     let (left, right) = [(first, second), (second, first)].into_iter().find(splits)?;
     if !is_equality(condition) || left.as_constant().or(right.as_constant()).is_some() {
         return None;

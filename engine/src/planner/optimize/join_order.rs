@@ -15,7 +15,8 @@ pub(super) fn sink_semi_joins(plan: &mut Plan) {
     plan.rewrite(&mut |plan| {
         let Plan::Join(left, right, join @ Join { kind: JoinKind::Semi, .. }) = plan else { return };
         let width = left.width();
-        let mut used: Vec<_> = join.keys.iter().map(|key| &key.left).chain(&join.condition).flat_map(Expr::columns).collect();
+        let mut used: Vec<_> =
+            join.keys.iter().map(|key| &key.left).chain(&join.condition).flat_map(Expr::columns).collect();
         used.retain(|&column| column < width);
         let (table, columns) = smallest_with(left, 0..width, &used);
         let volatile = join.keys.iter().map(|key| &key.left).chain(&join.condition).any(Expr::is_volatile);
@@ -69,14 +70,17 @@ pub(super) fn reorder(plan: &mut Plan) {
     }
     let (mut parts, mut conditions) = (Vec::new(), Vec::new());
     let width = flatten(std::mem::take(plan), 0, &mut parts, &mut conditions);
-    let mut owners: Vec<_> = parts.iter().enumerate().flat_map(|(index, part)| vec![index; part.columns.len()]).collect();
+    let mut owners: Vec<_> =
+        parts.iter().enumerate().flat_map(|(index, part)| vec![index; part.columns.len()]).collect();
     let mut classes = Vec::new();
     for columns in equal_columns(&conditions) {
         // Two columns of one table in a class would need a filter of their own, so its equalities stay as written.
         if columns.windows(2).all(|pair| owners[pair[0]] != owners[pair[1]]) {
-            let within = |condition: &mut Expr| equated_columns(condition).is_some_and(|[left, _]| columns.contains(&left));
+            let within =
+                |condition: &mut Expr| equated_columns(condition).is_some_and(|[left, _]| columns.contains(&left));
             let equality = conditions.extract_if(.., within).last().expect("a class comes from an equality");
-            let values = columns.iter().map(|&column| parts[owners[column]].estimate.unfiltered).fold(f64::MAX, f64::min);
+            let values =
+                columns.iter().map(|&column| parts[owners[column]].estimate.unfiltered).fold(f64::MAX, f64::min);
             classes.push(Class { columns, equality, values });
         }
     }
@@ -85,12 +89,15 @@ pub(super) fn reorder(plan: &mut Plan) {
         let (pair, estimate) = best_pair(&parts, &owners, &classes, &conditions);
         let mut on = Vec::new();
         for class in &classes {
-            if let [Some(&left), Some(&right)] = pair.map(|part| class.columns.iter().find(|&&column| owners[column] == part)) {
+            if let [Some(&left), Some(&right)] =
+                pair.map(|part| class.columns.iter().find(|&&column| owners[column] == part))
+            {
                 let args = [left, right].map(|column| Expr::column(column, class.equality.args[0].data_type.clone()));
                 on.push(Expr { args: args.into(), ..class.equality.clone() });
             }
         }
-        let ready = conditions.extract_if(.., |(columns, _)| columns.iter().all(|&column| pair.contains(&owners[column])));
+        let ready =
+            conditions.extract_if(.., |(columns, _)| columns.iter().all(|&column| pair.contains(&owners[column])));
         on.extend(ready.map(|(_, condition)| condition));
         let right = parts.remove(pair[1]);
         for owner in &mut owners {
@@ -133,7 +140,12 @@ fn flatten(plan: Plan, start: usize, parts: &mut Vec<Part>, conditions: &mut Vec
 }
 
 /// The two parts to join next, in ascending order, and what that gives.
-fn best_pair(parts: &[Part], owners: &[usize], classes: &[Class], conditions: &[(Vec<usize>, Expr)]) -> ([usize; 2], Estimate) {
+fn best_pair(
+    parts: &[Part],
+    owners: &[usize],
+    classes: &[Class],
+    conditions: &[(Vec<usize>, Expr)],
+) -> ([usize; 2], Estimate) {
     let parts_of = |columns: &[usize]| {
         let mut parts: Vec<_> = columns.iter().map(|&column| owners[column]).collect();
         parts.sort_unstable();

@@ -36,7 +36,9 @@ fn is_null(expr: &Expr, null_columns: &Range<usize>) -> bool {
         Op::Column(index) => null_columns.contains(index),
         Op::Field(_) => is_null(&expr.args[0], null_columns),
         Op::Call(function) if &*function.name == "in" => is_null(&expr.args[0], null_columns),
-        Op::Call(function) => STRICT.contains(&&*function.name) && expr.args.iter().any(|arg| is_null(arg, null_columns)),
+        Op::Call(function) => {
+            STRICT.contains(&&*function.name) && expr.args.iter().any(|arg| is_null(arg, null_columns))
+        }
         _ => false,
     }
 }

@@ -30,7 +30,9 @@ pub(super) fn factor_disjunctions(plan: &mut Plan) {
         let mut common = branches[0].clone();
         common.retain(|conjunct| branches[1..].iter().all(|branch| branch.contains(conjunct)));
         if !common.is_empty() {
-            let rest = |branch: Vec<Expr>| Expr::logical(Op::And, branch.into_iter().filter(|part| !common.contains(part)).collect());
+            let rest = |branch: Vec<Expr>| {
+                Expr::logical(Op::And, branch.into_iter().filter(|part| !common.contains(part)).collect())
+            };
             let mut rest = Expr::logical(Op::Or, branches.into_iter().map(rest).collect());
             fold(&mut rest);
             common.push(rest);
