@@ -18,6 +18,8 @@ mod lexer;
 mod literal;
 mod parser;
 mod query;
+#[cfg(test)]
+mod query_tests;
 mod row_format;
 mod script;
 mod source;

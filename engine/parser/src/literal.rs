@@ -55,28 +55,17 @@ impl Parser<'_> {
 fn number(text: &str) -> Option<Literal> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let double = || digits.parse().ok().map(Literal::Double);
+    let decimal = || Decimal::parse_with_own_scale(digits.as_bytes()).map(|value| Literal::Decimal(value.normalize()));
     match &text[digits.len()..] {
         "Y" => digits.parse().ok().map(Literal::TinyInt),
         "S" => digits.parse().ok().map(Literal::SmallInt),
         "L" => digits.parse().ok().map(Literal::BigInt),
         "D" => double(),
-        "BD" => decimal(digits),
+        "BD" => decimal(),
         _ if digits.contains('E') => double(),
         _ => {
             let integer = digits.parse().map(Literal::Int).or_else(|_| digits.parse().map(Literal::BigInt));
-            integer.ok().or_else(|| decimal(digits)).or_else(double)
+            integer.ok().or_else(decimal).or_else(double)
         }
     }
-}
-
-/// The exact value of `text`, if 38 digits hold it.
-fn decimal(text: &str) -> Option<Literal> {
-    let (mantissa, exponent) = text.split_once('E').unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let fraction = fraction.trim_end_matches('0');
-    let scale = i64::try_from(fraction.len()).ok()? - i64::from(exponent.parse::<i32>().ok()?);
-    let padding = 10_i128.checked_pow(u32::try_from(-scale).unwrap_or(0))?;
-    let unscaled = format!("0{whole}{fraction}").parse::<i128>().ok()?.checked_mul(padding)?;
-    (unscaled < 10_i128.pow(38) && scale <= 38)
-        .then(|| Literal::Decimal(Decimal { unscaled, scale: scale.max(0) as u8 }))
 }

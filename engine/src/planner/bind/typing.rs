@@ -7,6 +7,8 @@ use super::Binder;
 use crate::plan::{Expr, Named, Op, Scalar};
 use crate::planner::fold::fold;
 
+type WithArguments<B> = (Named<B>, Vec<Expr>);
+
 impl Binder<'_, '_> {
     /// Binds the function `name` by `bind`, and casts `args` to the types that it asks for.
     pub(super) fn bind_function<K: ?Sized, R>(
@@ -14,7 +16,7 @@ impl Binder<'_, '_> {
         name: &str,
         args: Vec<Expr>,
         bind: impl Fn(&Function, &Call) -> Result<Bound<K, R>>,
-    ) -> Result<(Named<Bound<K, R>>, Vec<Expr>)> {
+    ) -> Result<WithArguments<Bound<K, R>>> {
         let function = self.planner.functions.find(name)?;
         let argument = |arg: &Expr| Argument { data_type: arg.data_type.clone(), constant: arg.as_constant().cloned() };
         let arguments: Vec<_> = args.iter().map(argument).collect();
