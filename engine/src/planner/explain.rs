@@ -18,7 +18,8 @@ pub fn explain(plan: &Plan) -> String {
 fn describe(plan: &Plan, depth: usize, lines: &mut Vec<String>) -> Vec<String> {
     let line = lines.len();
     lines.push(String::new());
-    let inputs: Vec<_> = plan.inputs().into_iter().map(|input| describe(input, depth + 1, lines)).collect();
+    let below = if let Plan::Shared(source) = plan { vec![&**source] } else { plan.inputs() };
+    let inputs: Vec<_> = below.into_iter().map(|input| describe(input, depth + 1, lines)).collect();
     let (text, names) = operator(plan, &inputs);
     let indent = "  ".repeat(depth);
     lines[line] = format!("{indent}{}", text.replace('\n', &format!("\n{indent}  ")));
@@ -82,6 +83,7 @@ fn operator(plan: &Plan, inputs: &[Vec<String>]) -> (String, Vec<String>) {
         }
         Plan::Limit(_, limit) if limit.offset == 0 => (format!("Limit {}", limit.count), input),
         Plan::Limit(_, limit) => (format!("Limit {} after {}", limit.count, limit.offset), input),
+        Plan::Shared(_) => ("Shared".to_owned(), input),
         Plan::Union(_) => ("Union".to_owned(), input),
         Plan::Window(_, window) => {
             let calls =

@@ -12,6 +12,7 @@ mod optimize;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub use explain::explain;
 use hivelet_parser::{Source, ast};
@@ -81,7 +82,20 @@ impl<'a> Planner<'a> {
     ) -> Result<Vec<Planned>> {
         Binder::new(self).with(with, |binder| {
             let source = from.map(|from| binder.tables(from)).transpose()?;
-            branches.iter().map(|branch| self.finish(binder.insert(source.clone(), branch)?)).collect()
+            let mut input = source.clone();
+            if let (Some(input), 2..) = (&mut input, branches.len()) {
+                input.plan.replace(|plan| Plan::Shared(Arc::new(plan)));
+            }
+            let mut bound =
+                branches.iter().map(|branch| binder.insert(input.clone(), branch)).collect::<Result<Vec<_>>>()?;
+            if let (Some(source), 2..) = (source, branches.len()) {
+                optimize::optimize_source(
+                    source.plan,
+                    &mut Vec::from_iter(bound.iter_mut().map(|rows| &mut rows.plan)),
+                    self,
+                )?;
+            }
+            bound.into_iter().map(|rows| self.finish(rows)).collect()
         })
     }
 

@@ -41,6 +41,7 @@ pub(super) fn estimate(plan: &Plan) -> Estimate {
         Plan::Scan(scan) => Estimate::exactly(scan.groups.iter().map(rows_in).sum())
             .times(scan.filter.iter().map(selectivity).product()),
         Plan::Values(block) => Estimate::exactly(block.len() as f64),
+        Plan::Shared(source) => estimate(source),
         Plan::Filter(input, condition) => estimate(input).times(selectivity(condition)),
         Plan::Aggregate(_, aggregate) if aggregate.keys.is_empty() => Estimate::exactly(1.0),
         Plan::Aggregate(input, _) => {

@@ -9,19 +9,24 @@ mod predicates;
 mod projections;
 mod prune;
 mod share;
+mod shared_source;
 mod simplify;
 
 use hivelet_serde::Result;
 pub(super) use predicates::implied;
+pub(super) use shared_source::optimize_source;
 
 use super::Planner;
 use crate::plan::Plan;
 
 type Pass = (&'static str, fn(&mut Plan));
 
+const PUSHDOWN: Pass = ("pushdown", filters::push_down);
+const PRUNE: Pass = ("prune", prune::prune);
+
 /// These bring filters to the scans, so that only the partitions that can match are listed.
 const BEFORE_LISTING: [Pass; 3] =
-    [("fold", simplify::fold_constants), ("factor", simplify::factor_disjunctions), ("pushdown", filters::push_down)];
+    [("fold", simplify::fold_constants), ("factor", simplify::factor_disjunctions), PUSHDOWN];
 
 /// These may weigh the sizes of the files.
 const AFTER_LISTING: [Pass; 9] = [
@@ -29,20 +34,21 @@ const AFTER_LISTING: [Pass; 9] = [
     ("joinorder", join_order::reorder),
     ("hashjoin", hash_joins::find_keys),
     ("limit", limits::push_down),
-    ("prune", prune::prune),
+    PRUNE,
     ("merge", projections::merge),
     ("share", share::share_subexpressions),
-    ("prune", prune::prune),
+    PRUNE,
     ("buildside", hash_joins::choose_build_sides),
 ];
 
 pub(super) fn optimize(plan: &mut Plan, planner: &Planner) -> Result<()> {
-    let run = |plan: &mut Plan, passes: &[Pass]| {
-        let enabled = passes.iter().filter(|(name, _)| planner.flag(&format!("hivelet.optimize.{name}"), true));
-        enabled.for_each(|(_, pass)| pass(plan));
-    };
-    run(plan, &BEFORE_LISTING);
+    run(plan, &BEFORE_LISTING, planner);
     planner.list_files(plan)?;
-    run(plan, &AFTER_LISTING);
+    run(plan, &AFTER_LISTING, planner);
     Ok(())
+}
+
+fn run(plan: &mut Plan, passes: &[Pass], planner: &Planner) {
+    let enabled = passes.iter().filter(|(name, _)| planner.flag(&format!("hivelet.optimize.{name}"), true));
+    enabled.for_each(|(_, pass)| pass(plan));
 }

@@ -127,6 +127,10 @@ fn narrow(plan: &mut Plan, mut used: Used) -> Vec<usize> {
             }
             used.columns()
         }
+        Plan::Shared(_) => {
+            plan.replace(|shared| shared.pick(used.columns()));
+            used.columns()
+        }
         Plan::Transform(input, transform) => {
             prune(input);
             (0..transform.output.len()).collect()
