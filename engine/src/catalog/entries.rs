@@ -47,7 +47,8 @@ impl Catalog {
     }
 
     pub fn find_database(&self, name: &str) -> Result<Option<Database>> {
-        let mut found = self.select("SELECT definition FROM databases WHERE name = ?", [name], |row| from_json(row, 0))?;
+        let mut found =
+            self.select("SELECT definition FROM databases WHERE name = ?", [name], |row| from_json(row, 0))?;
         Ok(found.pop().or_else(|| (name == DEFAULT_DATABASE).then(Database::default)))
     }
 
@@ -188,20 +189,19 @@ impl Catalog {
         }
     }
 
-    /// The id, time and statement of everything in the trash, oldest first.
-    pub fn trash(&self) -> Result<Vec<(i64, i64, String)>> {
-        self.select("SELECT id, time, statement FROM trash", (), |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+    /// The id, time, statement and contents of everything in the trash, oldest first.
+    pub fn trash<T: DeserializeOwned>(&self) -> Result<Vec<(i64, i64, String, T)>> {
+        self.select("SELECT * FROM trash", (), |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, from_json(row, 3)?)))
     }
 
-    /// Adds an entry to the trash, and gives its id.
-    pub fn put_trash(&self, time: i64, statement: &str, contents: &impl Serialize) -> Result<i64> {
-        self.execute("INSERT INTO trash VALUES (NULL, ?, ?, ?)", (time, statement, to_json(contents)))?;
-        Ok(self.connect()?.last_insert_rowid())
+    pub fn put_trash(&self, time: i64, statement: &str, contents: &impl Serialize) -> Result<()> {
+        self.execute("INSERT INTO trash VALUES (NULL, ?, ?, ?)", (time, statement, to_json(contents)))
     }
 
     /// Takes an entry out of the trash.
     pub fn take_trash<T: DeserializeOwned>(&self, id: i64) -> Result<T> {
-        let mut found = self.select("DELETE FROM trash WHERE id = ? RETURNING contents", [id], |row| from_json(row, 0))?;
+        let mut found =
+            self.select("DELETE FROM trash WHERE id = ? RETURNING contents", [id], |row| from_json(row, 0))?;
         found.pop().ok_or_else(|| Error::invalid(format!("the trash has no entry {id}")))
     }
 }

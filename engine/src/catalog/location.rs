@@ -6,7 +6,7 @@ use hivelet_serde::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// `./path` inside the warehouse, so that the warehouse can move; `/path` outside it; or `scheme://...`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Location(pub(super) String);
 

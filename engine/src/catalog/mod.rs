@@ -9,14 +9,14 @@ pub(crate) mod partition_name;
 
 use std::cell::{Cell, OnceCell};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use hivelet_serde::{Error, ErrorKind, Result};
 pub(crate) use location::{Location, local_path};
 pub(crate) use model::*;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
+
+use crate::Control;
 
 /// The version of the catalog's format that this code reads and writes.
 const FORMAT_VERSION: i64 = 1;
@@ -45,12 +45,12 @@ pub(crate) struct Catalog {
     exists: Cell<bool>,
     /// The session whose temporary tables are seen.
     session: String,
-    cancel: Arc<AtomicBool>,
+    control: Control,
 }
 
 impl Catalog {
-    pub fn new(file: PathBuf, session: String, cancel: Arc<AtomicBool>) -> Self {
-        Self { file, connection: OnceCell::new(), exists: Cell::new(false), session, cancel }
+    pub fn new(file: PathBuf, session: String, control: Control) -> Self {
+        Self { file, connection: OnceCell::new(), exists: Cell::new(false), session, control }
     }
 
     /// Whether anything was ever written, as of the open transaction.
@@ -69,6 +69,9 @@ impl Catalog {
 
     /// Starts to write, making the catalog if there is none. No other process reads until the transaction ends.
     pub fn begin_write(&self) -> Result<()> {
+        // A newer catalog is refused before anything can touch it.
+        self.begin_read()?;
+        self.end();
         // A journal that stays needs no new space, and its end is synced, which the removal of one is not.
         self.begin("PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1048576; BEGIN EXCLUSIVE")?;
         if !self.exists.replace(true) {
@@ -81,12 +84,7 @@ impl Catalog {
         let connection = self.connect()?;
         let version = || connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
         let version = loop {
-            // Only reads come before this check, so that a newer catalog is left as it is.
-            let known = if sql == "BEGIN" { Ok(0) } else { version() };
-            match known.and_then(|known| match known > FORMAT_VERSION {
-                true => Ok(known),
-                false => connection.execute_batch(sql).and_then(|()| version()),
-            }) {
+            match connection.execute_batch(sql).and_then(|()| version()) {
                 Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
                     self.end();
                     self.check_cancel()?;
@@ -110,7 +108,7 @@ impl Catalog {
             return Ok(connection);
         }
         let flags = OpenFlags::default().difference(OpenFlags::SQLITE_OPEN_URI);
-        let connection = Connection::open_with_flags(&self.file, flags).map_err(|error| self.failure(error))?;
+        let mut connection = Connection::open_with_flags(&self.file, flags).map_err(|error| self.failure(error))?;
         // SQLite keeps new readers out while a writer waits here. Giving up now and then lets a cancel be seen.
         let wait = |tries| {
             std::thread::sleep(Duration::from_micros(500));
@@ -122,10 +120,7 @@ impl Catalog {
 
     /// Fails if the statement has been cancelled.
     pub fn check_cancel(&self) -> Result<()> {
-        match self.cancel.load(Ordering::Relaxed) {
-            true => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
-            false => Ok(()),
-        }
+        self.control.check()
     }
 
     pub fn commit(&self) -> Result<()> {
@@ -158,7 +153,12 @@ impl Catalog {
         done.map(drop).map_err(|error| self.failure(error))
     }
 
-    fn select<T>(&self, sql: &str, params: impl Params, map: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+    fn select<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        map: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
         if !self.exists() {
             return Ok(Vec::new());
         }

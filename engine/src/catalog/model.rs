@@ -36,6 +36,13 @@ impl Default for Database {
     }
 }
 
+impl Database {
+    /// Where a new table goes.
+    pub fn table_location(&self, name: &str) -> Location {
+        self.location.join(name)
+    }
+}
+
 /// A table or a view.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Table {
@@ -78,8 +85,52 @@ impl Table {
         self.view.is_none() && (!self.is_external() || self.flag("external.table.purge"))
     }
 
+    /// Which of Hive's hashes puts rows in buckets.
+    pub fn bucketing_version(&self) -> u8 {
+        if self.properties.get("bucketing_version").is_some_and(|version| version.trim() == "2") { 2 } else { 1 }
+    }
+
+    /// Where a new partition goes.
+    pub fn partition_location(&self, name: &str) -> Option<Location> {
+        self.location.as_ref().map(|location| location.join(name))
+    }
+
+    /// The storage that a partition has after a write. One that keeps old files keeps their format, but it takes the
+    /// table's columns, so that the new rows read back whole.
+    pub fn storage_for_write(&self, partition: Option<&Partition>, overwrite: bool) -> Storage {
+        let Some(old) = partition.filter(|_| !overwrite).map(|partition| &*partition.storage) else {
+            return self.storage.clone();
+        };
+        let column = |(index, column): (usize, &Column)| {
+            let mut column = column.clone();
+            let known =
+                old.columns.get(index).into_iter().flat_map(|old| [&old.name].into_iter().chain(&old.former_names));
+            let gone = |name: &&String| {
+                !column.former_names.contains(name) && self.storage.columns.iter().all(|now| now.name != **name)
+            };
+            let former: Vec<_> = known.filter(gone).cloned().collect();
+            column.former_names.extend(former);
+            column
+        };
+        let same_names = old.columns.iter().zip(&self.storage.columns).all(|(old, new)| old.name == new.name);
+        let columns = if same_names {
+            self.storage.columns.clone()
+        } else {
+            self.storage.columns.iter().enumerate().map(column).collect()
+        };
+        Storage { columns, buckets: self.storage.buckets.clone(), ..old.clone() }
+    }
+
+    /// Whether files that were made for `other` suit this table.
+    pub fn writes_like(&self, other: &Self) -> bool {
+        let lasting = |(key, _): &(&String, &String)| !key.ends_with("DdlTime") && !key.starts_with("last_modified_");
+        (self.id, &self.location, &self.storage, &self.partition_keys)
+            == (other.id, &other.location, &other.storage, &other.partition_keys)
+            && self.properties.iter().filter(lasting).eq(other.properties.iter().filter(lasting))
+    }
+
     /// The data columns, then the partition columns.
-    pub fn all_columns(&self) -> impl Iterator<Item = &Column> {
+    pub fn all_columns(&self) -> impl Iterator<Item = &Column> + Clone {
         self.storage.columns.iter().chain(&self.partition_keys)
     }
 }
@@ -102,6 +153,9 @@ pub(crate) struct Column {
     pub data_type: DataType,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
+    /// The text of the value that it gets when an INSERT does not list it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
     /// What older files may call it, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former_names: Vec<String>,
@@ -109,7 +163,7 @@ pub(crate) struct Column {
 
 impl Column {
     pub fn new(name: &str, data_type: DataType, comment: Option<String>) -> Self {
-        Self { name: name.to_lowercase(), data_type, comment, former_names: Vec::new() }
+        Self { name: name.to_lowercase(), data_type, comment, default: None, former_names: Vec::new() }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Column;
 
 /// Stands for NULL and the empty string.
-const NULL_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+pub(crate) const NULL_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// The name of the partition with these values.
 pub(crate) fn join(keys: &[Column], values: &[Option<String>]) -> String {
@@ -71,7 +71,9 @@ mod tests {
         let keys = [Column::new("../k", DataType::String, None)];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let value: String = (0..random.usize(1..8)).map(|_| random.choice("./%2F=\0\né".chars().collect::<Vec<_>>()).unwrap()).collect();
+            let value: String = (0..random.usize(1..8))
+                .map(|_| random.choice("./%2F=\0\né".chars().collect::<Vec<_>>()).unwrap())
+                .collect();
             let name = join(&keys, &[Some(value.clone())]);
             assert!(!name.contains(['/', '\0', '\n']), "{name}");
             assert_eq!(values(&name).collect::<Vec<_>>(), [Some(value)]);

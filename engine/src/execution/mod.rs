@@ -29,6 +29,7 @@ use demand::Demand;
 pub use expression::evaluate;
 use hivelet_serde::{BadValues, Block, Error, ErrorKind, Registry, Result, ScanOptions, parallel};
 use memory::Memory;
+pub(crate) use spill::{Store, Stored};
 use stream::Sink;
 
 use crate::plan::Plan;
@@ -123,11 +124,15 @@ impl Context {
         }
     }
 
-    fn check_cancelled(&self) -> Result<()> {
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
         if self.cancel.load(Ordering::Relaxed) {
             return Err(Error::new(ErrorKind::Cancelled, "the statement was cancelled"));
         }
         Ok(())
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.options.threads
     }
 
     /// What each thread may hold without reserving it.

@@ -120,7 +120,7 @@ impl Context {
     }
 
     /// What `work` makes of each item, in order. Threads share the items if they stand for enough `rows`.
-    pub(super) fn in_parallel<T: Send, R: Send>(
+    pub(crate) fn in_parallel<T: Send, R: Send>(
         &self,
         rows: usize,
         items: Vec<T>,

@@ -65,7 +65,7 @@ pub fn register(registry: &mut Registry) {
     let text = Format::new("TEXTFILE", LAZY_SIMPLE).container(INPUT, OUTPUT).extension("txt");
     registry.add_format(text.about("lines of delimited text"));
     registry.add_format(Format::new("CSVFILE", CSV).alias("CSV").extension("csv").about("typed CSV, as in RFC 4180"));
-    registry.set_default_format("TEXTFILE");
+    registry.set_default_format("TextFile");
 }
 
 /// Adds a SerDe that honours `serialization.encoding`.

@@ -109,6 +109,16 @@ impl Registry {
         found.ok_or_else(|| Error::invalid("no default format is registered"))
     }
 
+    /// The name that [`set_default_format`](Self::set_default_format) was given.
+    pub fn default_format_name(&self) -> &str {
+        &self.0.default_format
+    }
+
+    /// Fails unless each of these names is registered. They need not go together.
+    pub fn check_names(&self, serde: &str, input_format: &str, output_format: &str) -> Result<()> {
+        self.serde(serde).and(self.input_format(input_format)).and(self.output_format(output_format)).map(drop)
+    }
+
     /// The definition of a table with these columns, `STORED AS format`.
     pub fn stored_as(&self, format: &str, schema: Schema) -> Result<TableDef> {
         let format = self.format(format)?;

@@ -81,7 +81,8 @@ impl Delimiters {
             ("field.delim", &self.fields),
             ("serialization.format", &self.fields),
             ("escape.delim", &self.escape),
-            ("collection.delim", &self.collection_items),
+            // Hive 2 reads only this spelling.
+            ("colelction.delim", &self.collection_items),
             ("mapkey.delim", &self.map_keys),
             ("line.delim", &self.lines),
             ("serialization.null.format", &self.null),

@@ -66,9 +66,11 @@ pub struct ColumnDef {
     pub data_type: DataType,
     /// Its comment.
     pub comment: Option<String>,
+    /// The text of its `DEFAULT` value.
+    pub default: Option<String>,
 }
 
-/// A key, check, default or `NOT NULL`.
+/// A key, a check or `NOT NULL`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Constraint {
     /// `CONSTRAINT name`.

@@ -109,13 +109,21 @@ impl Parser<'_> {
     fn constrained_column(&mut self, constraints: &mut Vec<Constraint>) -> Result<ColumnDef> {
         // Athena prints names without backticks, and no keyword can start a column.
         let (name, data_type, mut comment) = (self.any_name()?, self.data_type()?, None);
+        let mut default = None;
         loop {
             if self.eat("COMMENT") {
                 comment = Some(self.string()?);
+            } else if self.at("DEFAULT") || self.at("CONSTRAINT") && self.at_ahead(2, "DEFAULT") {
+                self.after("CONSTRAINT", Self::identifier)?;
+                self.expect("DEFAULT")?;
+                let start = self.span();
+                self.expression()?;
+                default = Some(self.source.slice(self.span_from(start)).to_owned());
+                self.constraint_options();
             } else if let Some(constraint) = self.constraint(Some(&name.name))? {
                 constraints.push(constraint);
             } else {
-                return Ok(ColumnDef { name, data_type, comment });
+                return Ok(ColumnDef { name, data_type, comment, default });
             }
         }
     }
@@ -124,7 +132,7 @@ impl Parser<'_> {
     pub(super) fn constraint(&mut self, column: Option<&str>) -> Result<Option<Constraint>> {
         let name = self.after("CONSTRAINT", Self::identifier)?.map(|name| name.name);
         let start = self.span();
-        if self.eat_any(&["CHECK", "DEFAULT"]) {
+        if self.eat("CHECK") {
             self.expression()?;
         } else if self.eat_any(&["PRIMARY KEY", "FOREIGN KEY", "UNIQUE", "NOT NULL"]) || self.at("REFERENCES") {
             if self.at("(") {
@@ -134,18 +142,14 @@ impl Parser<'_> {
         } else {
             return if name.is_some() { Err(self.expected("a constraint")) } else { Ok(None) };
         }
-        while self.eat_any(&[
-            "ENABLE",
-            "DISABLE",
-            "ENFORCED",
-            "NOT ENFORCED",
-            "VALIDATE",
-            "NOVALIDATE",
-            "RELY",
-            "NORELY",
-        ]) {}
+        self.constraint_options();
         let text = self.source.slice(self.span_from(start)).to_owned();
         Ok(Some(Constraint { name, column: column.map(str::to_owned), text }))
+    }
+
+    fn constraint_options(&mut self) {
+        let options = ["ENABLE", "DISABLE", "ENFORCED", "NOT ENFORCED", "VALIDATE", "NOVALIDATE", "RELY", "NORELY"];
+        while self.eat_any(&options) {}
     }
 
     /// Hive wants these in one order, but nothing depends on it.

@@ -1,0 +1,132 @@
+//! The catalog as the planner sees it.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hivelet_serde::{Block, Column, ColumnBuilder, DataFile, Error, Result};
+
+use super::Session;
+use crate::catalog::{Catalog, Location, Partition, Table, partition_name, schema_of};
+use crate::plan::FileGroup;
+use crate::planner::{self, ChoosePartitions, Metadata, Relation};
+use crate::warehouse::{self, FileId, Snapshot};
+
+/// Answers one statement's planner, while the catalog is open for reading.
+pub(crate) struct Tables<'a> {
+    session: &'a Session,
+    catalog: &'a Catalog,
+    reads: &'a Reads,
+}
+
+/// What a statement reads. Its files stay readable for as long as this lives.
+#[derive(Default)]
+pub(crate) struct Reads {
+    snapshot: OnceCell<Arc<Snapshot>>,
+    tables: RefCell<HashSet<i64>>,
+    folders: RefCell<HashMap<PathBuf, Vec<FileId>>>,
+}
+
+impl Reads {
+    pub fn has_table(&self, table: &Table) -> bool {
+        self.tables.borrow().contains(&table.id)
+    }
+
+    /// The files that `folder` had, if it was read.
+    pub fn files_in(&self, folder: &Path) -> Option<Vec<FileId>> {
+        self.folders.borrow().get(folder).cloned()
+    }
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(session: &'a Session, catalog: &'a Catalog, reads: &'a Reads) -> Self {
+        Self { session, catalog, reads }
+    }
+
+    fn file_groups(&self, table: &Table, choose: ChoosePartitions) -> Result<Vec<FileGroup>> {
+        self.reads.tables.borrow_mut().insert(table.id);
+        let group = |format: hivelet_serde::Table, partition_values, location: &Option<Location>| {
+            let files = location.as_ref().map(|location| self.files(location)).transpose()?.unwrap_or_default();
+            Ok(FileGroup { table: format, partition_values, files })
+        };
+        if table.partition_keys.is_empty() {
+            return Ok(vec![group(self.session.format_of(table, &table.storage)?, Vec::new(), &table.location)?]);
+        }
+        let partitions = self.catalog.partitions(table)?;
+        let values = partition_values(table, &partitions);
+        let mut formats = HashMap::new();
+        let chosen = |index: usize| {
+            let Partition { storage, location, .. } = &partitions[index];
+            let format = match formats.entry(Arc::as_ptr(storage)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.session.format_of(table, storage)?),
+            };
+            group(format.clone(), values.slice(index, 1).into_columns(), location)
+        };
+        choose(&values)?.into_iter().map(chosen).collect()
+    }
+
+    fn files(&self, location: &Location) -> Result<Vec<DataFile>> {
+        self.catalog.check_cancel()?;
+        let folder = self.session.warehouse.path(location)?;
+        let snapshot = match self.reads.snapshot.get() {
+            Some(snapshot) => snapshot,
+            None => self.session.warehouse.snapshot().map(|snapshot| self.reads.snapshot.get_or_init(|| snapshot))?,
+        };
+        let data_file = |(id, size): (FileId, u64)| {
+            let (snapshot, listed) = (snapshot.clone(), id.clone());
+            self.session.control.expect(size);
+            (DataFile::new(id.0.display().to_string(), size, move || Ok(Arc::new(snapshot.open(&listed)?))), id)
+        };
+        let (files, ids) = warehouse::list(&folder)?.map(data_file).unzip();
+        self.reads.folders.borrow_mut().insert(folder, ids);
+        Ok(files)
+    }
+}
+
+/// A row of typed values for each partition.
+pub(crate) fn partition_values(table: &Table, partitions: &[Partition]) -> Block {
+    let mut builders: Vec<_> = table.partition_keys.iter().map(|key| ColumnBuilder::new(&key.data_type)).collect();
+    for partition in partitions {
+        let mut values = partition_name::values(&partition.name);
+        for builder in &mut builders {
+            let slot = builder.push();
+            if let Some(text) = values.next().flatten() {
+                slot.text(text.as_bytes());
+            }
+        }
+    }
+    let columns: Vec<Column> = builders.iter_mut().map(ColumnBuilder::finish).collect();
+    Block::new(columns, partitions.len())
+}
+
+impl Metadata for Tables<'_> {
+    fn relation(&self, database: &str, name: &str) -> Result<Relation<'_>> {
+        let table = self.session.refreshed(self.catalog.table(database, name)?)?;
+        if let Some(view) = table.view.clone() {
+            return Ok(Relation::View(planner::View {
+                sql: view.text,
+                database: view.database,
+                columns: table.all_columns().map(|column| column.name.clone()).collect(),
+                query_columns: view.query_columns,
+            }));
+        }
+        Ok(Relation::Table(planner::Table {
+            columns: schema_of(&table.storage.columns),
+            partition_columns: schema_of(&table.partition_keys),
+            bucket_columns: table.storage.buckets.as_ref().map(|buckets| buckets.columns.clone()).unwrap_or_default(),
+            bucketing_version: table.bucketing_version(),
+            files: Box::new(move |choose| self.file_groups(&table, choose)),
+        }))
+    }
+
+    fn path(&self, path: &str) -> Result<planner::Table<'_>> {
+        Err(Error::unsupported(format!("declare a table with LOCATION '{path}' to read it")))
+    }
+
+    fn setting(&self, name: &str) -> Option<String> {
+        self.session.get(name)
+    }
+}

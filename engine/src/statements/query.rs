@@ -1,0 +1,115 @@
+//! Planning and running queries.
+
+use std::time::SystemTime;
+
+use hivelet_parser::ast::{Columns, Query, Resource, Statement};
+use hivelet_parser::{Parser, Source};
+use hivelet_serde::{Column, Error, Field, Result, Timestamp, function};
+
+use super::ddl_text::shell_word;
+use super::{List, Run};
+use crate::catalog::Catalog;
+use crate::execution::{Context, Options};
+use crate::plan::Plan;
+use crate::planner::{self, Planned, Planner};
+use crate::session::settings::{MEMORY_LIMIT, THREADS};
+use crate::session::tables::{Reads, Tables};
+
+impl Run<'_> {
+    /// Calls `plan` with a planner over `catalog`, which notes what it lists in `reads`.
+    pub(super) fn planning<T>(
+        &self,
+        catalog: &Catalog,
+        reads: &Reads,
+        plan: impl FnOnce(&Planner) -> Result<T>,
+    ) -> Result<T> {
+        self.planning_text(self.source, catalog, reads, plan)
+    }
+
+    /// The value of an expression that the catalog keeps as text.
+    pub(super) fn evaluate(&self, catalog: &Catalog, text: &str) -> Result<Column> {
+        let source = Source::new(text);
+        let expression = Parser::parse(source, Parser::expression)?;
+        self.planning_text(source, catalog, &Reads::default(), |planner| planner.constant(&expression))
+    }
+
+    fn planning_text<T>(
+        &self,
+        source: Source,
+        catalog: &Catalog,
+        reads: &Reads,
+        plan: impl FnOnce(&Planner) -> Result<T>,
+    ) -> Result<T> {
+        let session = &*self.session;
+        let context = function::Context {
+            now: Timestamp(SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i128 * 1_000_000)),
+            time_zone: session.get("hive.local.time.zone").filter(|zone| !zone.eq_ignore_ascii_case("local")),
+            database: session.database.clone(),
+            user: session.user(),
+        };
+        plan(&Planner::new(&Tables::new(session, catalog, reads), &*self.functions(catalog)?, &context, source))
+    }
+
+    pub(super) fn context(&self) -> Context {
+        let (settings, defaults) = (&self.session.settings, Options::default());
+        let threads = settings.number(THREADS).unwrap_or(defaults.threads);
+        let memory_limit = settings.number(MEMORY_LIMIT).unwrap_or(defaults.memory_limit);
+        let options = Options { threads, memory_limit, progress: self.session.control.bytes_read.clone(), ..defaults };
+        Context::new(self.session.registry.clone(), options, self.session.control.cancelled.clone())
+    }
+
+    pub(super) fn select(&mut self, query: &Query) -> Result<()> {
+        let mut planned =
+            self.read(|catalog| self.planning(catalog, &Reads::default(), |planner| planner.query(query)))?;
+        self.find_added_files(&mut planned.plan);
+        self.begin_result(&planned)?;
+        let (context, output, mut fetched) = (self.context(), &mut *self.output, 0);
+        context.run(&planned.plan, Ok, |block| {
+            fetched += block.len() as u64;
+            output.rows(block)
+        })?;
+        self.summary.fetched = Some(fetched);
+        self.report_bad_values(&context);
+        Ok(())
+    }
+
+    pub(super) fn begin_result(&mut self, Planned { columns, headings, .. }: &Planned) -> Result<()> {
+        let header = self.session.settings.flag("hive.cli.print.header");
+        let headed = || columns.iter().zip(headings).map(|(column, name)| Field::new(name, column.data_type.clone()));
+        self.output.begin(&if header { headed().collect() } else { columns.clone() }, header)
+    }
+
+    pub(super) fn report_bad_values(&mut self, context: &Context) {
+        context.bad_values().iter().for_each(|bad| self.output.notice(&bad.to_string()));
+    }
+
+    /// Lets the commands of `TRANSFORM` name the files of `ADD FILE` without their folders.
+    pub(super) fn find_added_files(&self, plan: &mut Plan) {
+        if let Plan::Transform(_, transform) = plan {
+            let files = || self.session.resources.iter().filter(|(kind, _)| *kind == Resource::File);
+            let whole = |word: &str| {
+                let found = files().find(|(_, path)| path.rsplit('/').next() == Some(word.trim_start_matches("./")));
+                found.map_or_else(|| word.to_owned(), |(_, path)| shell_word(path))
+            };
+            transform.command = transform.command.split(' ').map(whole).collect::<Vec<_>>().join(" ");
+        }
+        plan.inputs_mut().into_iter().for_each(|input| self.find_added_files(input));
+    }
+
+    pub(super) fn explain(&mut self, statement: &Statement) -> Result<()> {
+        let text = self.read(|catalog| {
+            self.planning(catalog, &Reads::default(), |planner| {
+                let writes = match statement {
+                    Statement::Query(query) => return Ok(planner::explain(&planner.query(query)?.plan)),
+                    Statement::Insert(insert) => self.plan_insert(planner, catalog, insert)?,
+                    Statement::CreateTable(create) if let Columns::Query(query) = &create.columns => {
+                        self.plan_create_as(planner, catalog, create, query)?
+                    }
+                    _ => return Err(Error::unsupported("EXPLAIN takes a query, an INSERT or a CREATE TABLE ... AS")),
+                };
+                Ok(writes.iter().map(|write| write.explain(self.session)).collect())
+            })
+        })?;
+        self.print(List::lines(&["Explain"], text.lines()))
+    }
+}

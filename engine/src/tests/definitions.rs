@@ -1,0 +1,146 @@
+//! DESCRIBE, SHOW CREATE, and DDL as other tools print it.
+
+use super::*;
+
+const TABLE: &str = r"
+    CREATE EXTERNAL TABLE t (id INT COMMENT 'it\'s', s STRUCT<Ab:INT>) COMMENT 'tab' PARTITIONED BY (y INT)
+    CLUSTERED BY (id) SORTED BY (id DESC) INTO 4 BUCKETS SKEWED BY (id) ON (1, 2)
+    ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t' LOCATION 'hdfs://nn/t' TBLPROPERTIES ('transient_lastDdlTime'='1')";
+
+#[test]
+fn show_create_table_has_hives_form() {
+    let wanted = [
+        "CREATE EXTERNAL TABLE `t`(",
+        "  `id` int COMMENT 'it\\'s', ",
+        "  `s` struct<Ab:int>)",
+        "COMMENT 'tab'",
+        "PARTITIONED BY ( ",
+        "  `y` int)",
+        "CLUSTERED BY ( ",
+        "  id) ",
+        "SORTED BY ( ",
+        "  id DESC) ",
+        "INTO 4 BUCKETS",
+        "SKEWED BY (id)",
+        "  ON (('1'),('2'))",
+        "ROW FORMAT SERDE ",
+        "  'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe' ",
+        "WITH SERDEPROPERTIES ( ",
+        "  'field.delim'='\\t', ",
+        "  'serialization.format'='\\t') ",
+        "STORED AS INPUTFORMAT ",
+        "  'org.apache.hadoop.mapred.TextInputFormat' ",
+        "OUTPUTFORMAT ",
+        "  'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'",
+        "LOCATION",
+        "  'hdfs://nn/t'",
+        "TBLPROPERTIES (",
+        "  'transient_lastDdlTime'='1')",
+    ];
+    assert_eq!(Fixture::new(TABLE).run("SHOW CREATE TABLE t").lines().collect::<Vec<_>>(), wanted);
+}
+
+#[test]
+fn describe_has_hives_forms() {
+    let mut fixture = Fixture::new(TABLE);
+    let formatted = fixture.run("ALTER TABLE t ADD PARTITION (y=1); DESCRIBE FORMATTED t");
+    for wanted in [
+        "# col_name            \tdata_type           \tcomment             \n\t \t \nid                  \tint   ",
+        "\t \t \n# Detailed Table Information\t \t \nDatabase:           \tdefault             \t \n",
+        "Location:           \thdfs://nn/t         \t \nTable Type:         \tEXTERNAL_TABLE      \t \n",
+        "Table Parameters:\t \t \n\tEXTERNAL            \tTRUE                \n\tcomment             \ttab   ",
+        "Sort Columns:       \t[Order(col:id, order:0)]\t \nSkewed Columns:     \t[id]                \t \n",
+        "Storage Desc Params:\t \t \n\tfield.delim         \t\\t                  \n",
+    ] {
+        assert!(formatted.contains(wanted), "{wanted:?} in {formatted}");
+    }
+    assert!(
+        fixture.run("DESCRIBE FORMATTED t PARTITION (y=1)").contains("Partition Value:    \t[1]                 \t \n")
+    );
+    assert!(
+        fixture
+            .run("DESCRIBE EXTENDED t")
+            .contains("\t \t \nDetailed Table Information\tTable(tableName:t, dbName:default, ")
+    );
+    assert_eq!(fixture.run("DESCRIBE t s"), "ab                  \tint                 \tfrom deserializer   \n");
+    fixture
+        .run("SET system:user.name=me; CREATE DATABASE d COMMENT 'c' LOCATION 's3://b/d' WITH DBPROPERTIES ('k'='v')");
+    assert_eq!(fixture.run("DESCRIBE DATABASE EXTENDED d"), "d\tc\ts3://b/d\tme\tUSER\t{k=v}\n");
+}
+
+#[test]
+fn any_text_survives_show_create() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let pieces = ["'", "\"", "\\", ";", "\n", "\r", "--", "\u{1}7", "${dir}", "%", "é", "/*", "`", " ", "u0041"];
+    let mut fixture = Fixture::new("");
+    for _ in 0..30 {
+        let text: String = (0..6).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let literal: String = text.chars().map(|c| format!("\\u{:04x}", c as u32)).collect();
+        let ddl = fixture.run(&format!(
+            "CREATE TABLE t (`a``;b` STRUCT<`from`:INT> NOT NULL COMMENT '{literal}', CONSTRAINT k PRIMARY KEY (`a``;b`) DISABLE)
+             COMMENT '{literal}' TBLPROPERTIES ('{literal}'='{literal}');
+             SHOW CREATE TABLE t"
+        ));
+        assert_eq!(fixture.run(&format!("DROP TABLE t PURGE; {ddl}; SHOW CREATE TABLE t")), ddl);
+        assert_eq!(fixture.run("SHOW TBLPROPERTIES t('comment'); DROP TABLE t PURGE"), format!("{text}\t \n"));
+    }
+}
+
+#[test]
+fn a_view_survives_show_create_and_cannot_read_itself() {
+    let create = "CREATE VIEW `v` (`a` COMMENT 'x', `b`) COMMENT 'c' PARTITIONED ON (`b`) AS SELECT 1, 2";
+    let mut fixture = Fixture::new(create);
+    assert_eq!(fixture.run("SHOW CREATE TABLE v"), format!("{create}\n"));
+    fixture.fails("CREATE VIEW w AS SELECT a FROM v; ALTER VIEW v AS SELECT a FROM w", "view");
+    assert_eq!(fixture.run("SELECT * FROM w"), "1\n");
+}
+
+#[test]
+fn ddl_of_hive_1_to_4_and_athena_runs() {
+    let stored = "STORED AS INPUTFORMAT 'org.apache.hadoop.mapred.TextInputFormat'
+                  OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'";
+    let mut fixture = Fixture::new(&format!(
+        r"CREATE  TABLE `default.one`(date string) ROW FORMAT DELIMITED FIELDS TERMINATED BY '\u0001' {stored} TBLPROPERTIES ();
+          CREATE EXTERNAL TABLE `athena`(`a` int COMMENT '') ROW FORMAT DELIMITED FIELDS TERMINATED BY ','
+            WITH SERDEPROPERTIES ('escape.delim'='\\') {stored} LOCATION 's3://bucket/' TBLPROPERTIES ('has_encrypted_data'='false');
+          CREATE TABLE `default`.`three`(`a` int NOT NULL DISABLE, `b` string DEFAULT 'x', `c` int CHECK (c > 0) ENABLE)
+            CLUSTERED BY (a) INTO 2 BUCKETS {stored} TBLPROPERTIES ('bucketing_version'='2', 'transactional'='true');
+          ALTER TABLE `default`.`three` ADD CONSTRAINT `pk` PRIMARY KEY (`a`) DISABLE NOVALIDATE RELY;
+          ALTER TABLE `default`.`three` CHANGE COLUMN `b` `b` string CONSTRAINT `nn` NOT NULL DISABLE NOVALIDATE RELY;
+          CREATE EXTERNAL TABLE four(a int) {stored} TBLPROPERTIES ('TRANSLATED_TO_EXTERNAL'='TRUE', 'external.table.purge'='TRUE')"
+    ));
+    assert_eq!(fixture.run("INSERT INTO three (a, c) VALUES (1, 2); TRUNCATE four; SELECT * FROM three"), "1\tx\t2\n");
+    fixture.fails("SELECT * FROM athena", "s3://bucket");
+    fixture.fails("CREATE INDEX i ON TABLE one (date) AS 'COMPACT'", "Hive 3 removed indexes");
+    fixture.fails("UPDATE three SET a = 2", "UPDATE is not supported");
+}
+
+#[test]
+fn a_table_whose_serde_is_not_loaded_can_be_described_and_dropped() {
+    let fixture = Fixture::new("CREATE TABLE t AS SELECT 1 AS n");
+    let mut session = Session::new(Registry::new(), fixture.path("warehouse")).unwrap();
+    assert!(run(&mut session, "DESCRIBE t").starts_with("n "));
+    assert!(session.query("SELECT * FROM t").unwrap_err().to_string().contains("unknown SerDe"));
+    assert_eq!(run(&mut session, "SHOW CREATE TABLE t; ALTER TABLE t RENAME TO u; DROP TABLE u; SHOW TABLES"), "");
+}
+
+#[test]
+fn a_created_function_names_a_registered_one() {
+    let mut fixture = Fixture::new(
+        "ADD JAR /nowhere/udfs.jar;
+         CREATE FUNCTION shout AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFUpper';
+         CREATE TEMPORARY FUNCTION quiet AS 'lower'",
+    );
+    assert_eq!(fixture.run("SELECT shout('a'), quiet('B')"), "A\tb\n");
+    assert_eq!(run(&mut open(&fixture.path("warehouse")), "SHOW FUNCTIONS LIKE 'shout|quiet'"), "shout\n");
+    fixture.fails("CREATE FUNCTION f AS 'com.example.Upper'", "Java classes cannot be loaded");
+    fixture.fails("DROP FUNCTION shout; SELECT shout('a')", "unknown function");
+}
+
+#[test]
+fn variables_and_scripts_cannot_recurse_without_end() {
+    let mut fixture = Fixture::new("SET hivevar:a=x${a}");
+    fixture.fails("SELECT '${a}'", "variables may");
+    fixture.write("loop.hql", "SOURCE ${dir}/loop.hql");
+    fixture.fails("SOURCE ${dir}/loop.hql", "SOURCE may nest");
+}

@@ -1,0 +1,63 @@
+//! The folders that no statement may empty.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use hivelet_serde::{Error, Result};
+
+use super::work::STAGING;
+use super::{PRIVATE, Warehouse, files};
+use crate::catalog::Location;
+
+/// A folder that a commit empties or removes.
+pub(super) struct Vacated {
+    real: PathBuf,
+    /// The table that it belongs to, and that stays.
+    owner: Option<i64>,
+}
+
+fn refusal(folder: &Path, held: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("this folder holds {held}, so it is not emptied; nothing has changed"))
+        .in_file(folder.display())
+}
+
+impl Vacated {
+    /// Fails if `folder` holds the warehouse, the home folder or the working folder.
+    pub fn new(warehouse: &Warehouse, folder: &Path, owner: Option<i64>) -> Result<Self> {
+        let real = files::real(folder);
+        let private = warehouse.root.join(PRIVATE);
+        let temporary = real.starts_with(warehouse.work.0.join(format!("{STAGING}{}", warehouse.session.id)));
+        if private.starts_with(&real) || real.starts_with(&private) && !temporary {
+            return Err(refusal(folder, "the warehouse"));
+        }
+        let kept = [("the home folder", std::env::home_dir()), ("the working folder", std::env::current_dir().ok())];
+        match kept.iter().find(|(_, kept)| kept.as_ref().is_some_and(|kept| files::real(kept).starts_with(&real))) {
+            Some((held, _)) => Err(refusal(folder, held)),
+            None => Ok(Self { real, owner }),
+        }
+    }
+}
+
+/// Fails if a table or partition that the catalog still has lies in one of these folders, other than as its owner.
+pub(super) fn spare_other_tables(warehouse: &Warehouse, vacated: &[Vacated]) -> Result<()> {
+    if vacated.is_empty() {
+        return Ok(());
+    }
+    let owners: HashMap<&Path, _> = vacated.iter().map(|folder| (folder.real.as_path(), folder.owner)).collect();
+    let real = |location: &Location| warehouse.path(location).ok().map(|path| files::real(&path));
+    for table in warehouse.catalog.folders()? {
+        let folder = real(&table.location);
+        let of_partition = |location: &Location| match location.below(&table.location) {
+            Some(inner) => folder.as_ref().map(|folder| folder.join(inner)),
+            None => real(location),
+        };
+        for place in folder.iter().cloned().chain(table.partitions.iter().filter_map(of_partition)) {
+            let harms =
+                |above: &&Path| owners.get(above).is_some_and(|owner| *above != place || *owner != Some(table.id));
+            if let Some(above) = place.ancestors().find(harms) {
+                return Err(refusal(above, format_args!("the files of table {}", table.name)));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! The warehouse folder: a catalog and data files that change together, in one step, among many processes.
+//!
+//! A write stages its files where no reader looks, and then, holding the catalog alone:
+//!
+//! 1. changes the catalog, in a transaction that also raises its *generation*;
+//! 2. saves a journal of the renames that it needs, named for that generation;
+//! 3. renames, and syncs;
+//! 4. commits the transaction, which is the moment that the write happens.
+//!
+//! So a journal whose generation the catalog has not reached belongs to a write that failed or was killed. Whoever
+//! opens the catalog next undoes it before reading anything.
+
+mod commit;
+pub(crate) mod files;
+mod guard;
+mod journal;
+mod snapshot;
+mod trash;
+mod work;
+
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+pub(crate) use commit::{Commit, Disposal, check_writable};
+use hivelet_serde::{Error, Result};
+use journal::Journal;
+pub(crate) use snapshot::{FileId, Snapshot, list};
+pub use trash::TrashEntry;
+pub(crate) use work::Job;
+use work::{Kind, Record, Work};
+
+use crate::Control;
+use crate::catalog::{Catalog, Location, local_path};
+
+/// The folder in the warehouse that holds all but table data.
+const PRIVATE: &str = ".hivelet";
+
+pub(crate) struct Warehouse {
+    root: PathBuf,
+    work: Work,
+    catalog: Catalog,
+    /// Owns the files of this session's temporary tables.
+    session: Job,
+}
+
+/// Ends the catalog's transaction when it is dropped.
+struct Open<'a>(&'a Catalog);
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        self.0.end();
+    }
+}
+
+/// Seconds since 1970.
+pub(crate) fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)
+}
+
+/// Whether `location` is one that [`Warehouse::temporary`] gave.
+pub(crate) fn is_private(location: &Location) -> bool {
+    location.below(&Location::root().join(PRIVATE)).is_some()
+}
+
+/// The absolute path that `text` names, which may start with `file:`.
+pub(crate) fn absolute(text: &str) -> Result<PathBuf> {
+    let Some(path) = local_path(text) else { return Location::remote(text).path(Path::new("/")) };
+    let path = std::path::absolute(path).map_err(|_| Error::invalid(format!("'{text}' is not a path")))?;
+    let climbs = path.components().any(|part| part == Component::ParentDir);
+    Ok(if climbs { files::real(&path) } else { path.components().collect() })
+}
+
+impl Warehouse {
+    /// Nothing is made in `root` until the first write.
+    pub fn new(root: &Path, control: Control) -> Result<Self> {
+        let root = files::real(&std::path::absolute(root).map_err(files::failed(root))?);
+        let work = Work(root.join(PRIVATE).join("work"));
+        let session = Job::new(&root, &work);
+        let catalog = Catalog::new(root.join(PRIVATE).join("catalog.sqlite"), session.id.clone(), control);
+        Ok(Self { root, work, catalog, session })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, location: &Location) -> Result<PathBuf> {
+        location.path(&self.root)
+    }
+
+    /// The location that a statement's `LOCATION 'text'` names.
+    pub fn locate(&self, text: &str) -> Result<Location> {
+        if local_path(text).is_none() {
+            return Ok(Location::remote(text));
+        }
+        let path = absolute(text)?;
+        let real =
+            Some(files::real(&path)).filter(|real| real.starts_with(&self.root) && !path.starts_with(&self.root));
+        Location::of_path(&real.unwrap_or(path), &self.root)
+    }
+
+    /// The session's id, and a new location that lasts as long as the session.
+    pub fn temporary(&self) -> Result<(String, Location)> {
+        Ok((self.session.id.clone(), Location::of_path(&self.session.stage_in_warehouse()?, &self.root)?))
+    }
+
+    pub fn job(&self) -> Job {
+        Job::new(&self.root, &self.work)
+    }
+
+    /// Runs `read` on a catalog and files that no commit changes meanwhile.
+    pub fn read<T>(&self, read: impl FnOnce(&Catalog) -> Result<T>) -> Result<T> {
+        loop {
+            let open = Open(&self.catalog);
+            self.catalog.begin_read()?;
+            if self.unfinished()?.is_empty() {
+                return read(&self.catalog);
+            }
+            drop(open);
+            self.open_alone().map_err(|error| error.context("cannot undo a write that was interrupted"))?;
+        }
+    }
+
+    /// Takes the catalog for a write, and undoes any earlier write that did not finish.
+    fn open_alone(&self) -> Result<Open<'_>> {
+        files::make_folder(&self.work.0)?;
+        let open = Open(&self.catalog);
+        self.catalog.begin_write()?;
+        for record in self.unfinished()? {
+            Journal::load(&record.path, &self.root)?.undo()?;
+            files::remove(&record.path)?;
+            files::sync([&self.work.0])?;
+        }
+        Ok(open)
+    }
+
+    fn unfinished(&self) -> Result<Vec<Record>> {
+        let reached = self.catalog.generation()?;
+        let mut records = self.work.records()?;
+        records.retain(|record| matches!(record.kind, Kind::Moves(generation) if generation > reached));
+        Ok(records)
+    }
+
+    /// Removes what ended jobs and queries left, except what a running query may still need.
+    pub fn tidy(&self) -> Result<()> {
+        let mut ended = Vec::new();
+        for record in self.work.records()? {
+            match (record.kind, record.abandoned()) {
+                (Kind::Reader(_), Some(_lock)) => files::remove(&record.path)?,
+                (Kind::Job, Some(_)) => ended.push(record),
+                _ => {}
+            }
+        }
+        if ended.is_empty() {
+            return Ok(());
+        }
+        let records = self.read(|_| self.work.records())?;
+        let oldest_read = records.iter().filter_map(|record| match record.kind {
+            Kind::Reader(generation) if record.is_held() => Some(generation),
+            _ => None,
+        });
+        let oldest_read = oldest_read.min().unwrap_or(i64::MAX);
+        let remove = |job: &Record| {
+            let journal = records.iter().find(|record| record.id == job.id && record.kind != Kind::Job);
+            if journal.is_some_and(|record| matches!(record.kind, Kind::Moves(made) if made > oldest_read)) {
+                return Ok(());
+            }
+            let Some(_lock) = job.abandoned() else { return Ok(()) };
+            journal.map_or(Ok(()), |journal| files::remove(&journal.path))?;
+            job.remove_job(&self.root)
+        };
+        // One job that cannot be removed must not keep the others.
+        ended.iter().map(remove).fold(Ok(()), Result::and)
+    }
+}
+
+impl Drop for Warehouse {
+    fn drop(&mut self) {
+        self.session = self.job();
+        let _ = self.tidy();
+    }
+}
