@@ -111,6 +111,11 @@ impl Error {
         self
     }
 
+    /// Restates a row that was counted in a part as one counted in the whole, given the rows before that part.
+    pub(crate) fn after_rows(self, before: u64) -> Self {
+        self.relocate(|location| if let Location::Row(row) = location { Location::Row(before + row) } else { location })
+    }
+
     /// Names the column, unless one is named already.
     pub fn in_column(mut self, column: impl fmt::Display) -> Self {
         self.0.column.get_or_insert_with(|| column.to_string());

@@ -24,6 +24,12 @@ pub(crate) fn working<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(failed(panic)))
 }
 
+/// Runs one side of a call between hivelet and a plugin, which a panic must not leave.
+pub(crate) fn in_plugin<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let failed = |panic| Error::invalid(format!("a plugin panicked: {}", message(panic)));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(failed(panic)))
+}
+
 fn message(panic: Box<dyn Any + Send>) -> String {
     let text = panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
     text.unwrap_or("no reason given").to_owned()

@@ -11,6 +11,7 @@ pub mod interop;
 pub mod java;
 mod names;
 pub mod parallel;
+pub mod plugin;
 mod registry;
 pub mod scalar;
 mod scan;

@@ -33,9 +33,12 @@ impl Properties {
 
     /// The value of `key` as a `T`.
     pub fn parse<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Option<T>> {
-        let Some(value) = self.get(key) else { return Ok(None) };
-        let parsed = value.parse().or_else(|_| value.trim().parse());
-        parsed.map(Some).map_err(|cause| Error::invalid(format!("the property '{key}' cannot be '{value}': {cause}")))
+        self.get(key).map(|value| parse(key, value)).transpose()
+    }
+
+    /// The value of `key`, which must be set, as a `T` for each part between commas.
+    pub fn list<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Vec<T>> {
+        self.require(key)?.split(',').map(|part| parse(key, part)).collect()
     }
 
     /// The value of `key` as a Java boolean: `true` in any letter case, and all else false.
@@ -47,6 +50,11 @@ impl Properties {
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
+}
+
+fn parse<T: FromStr<Err: Display>>(key: &str, value: &str) -> Result<T> {
+    let parsed = value.parse().or_else(|_| value.trim().parse());
+    parsed.map_err(|cause| Error::invalid(format!("the property '{key}' cannot be '{value}': {cause}")))
 }
 
 impl<K: Into<String>, V: Into<String>> Extend<(K, V)> for Properties {

@@ -45,8 +45,8 @@ pub struct Table(Arc<Resolved>);
 struct Resolved {
     definition: TableDef,
     serde: Option<Box<dyn SerDe>>,
-    input: Arc<dyn InputFormat>,
-    output: Arc<dyn OutputFormat>,
+    /// Absent in the copy of a table that the other side of a plugin's boundary gets.
+    container: Option<(Arc<dyn InputFormat>, Arc<dyn OutputFormat>)>,
     registry: Registry,
 }
 
@@ -77,8 +77,7 @@ impl Registry {
         Ok(Table(Arc::new(Resolved {
             definition,
             serde,
-            input: input.clone(),
-            output: output.clone(),
+            container: Some((input.clone(), output.clone())),
             registry: self.clone(),
         })))
     }
@@ -112,13 +111,21 @@ impl Table {
         self.0.serde.clone().ok_or_else(unpaired)
     }
 
-    pub(crate) fn input(&self) -> &dyn InputFormat {
-        &*self.0.input
+    pub(crate) fn without_container(definition: TableDef, serde: Option<Box<dyn SerDe>>, registry: Registry) -> Self {
+        Self(Arc::new(Resolved { definition, serde, container: None, registry }))
+    }
+
+    fn container(&self) -> Result<&(Arc<dyn InputFormat>, Arc<dyn OutputFormat>)> {
+        self.0.container.as_ref().ok_or_else(|| Error::unsupported("a plugin cannot open the files of the table that it serves"))
+    }
+
+    pub(crate) fn input(&self) -> Result<&dyn InputFormat> {
+        Ok(&*self.container()?.0)
     }
 
     /// The encoder of this table's files, for a [`Writer`](crate::Writer).
     pub fn encoder(&self, options: &WriteOptions) -> Result<FileEncoder> {
-        self.0.output.encoder(self, options)
+        self.container()?.1.encoder(self, options)
     }
 
     /// The name of the codec that `options` or Hive's `hive.exec.compress.output` settings ask for, and the codec.
@@ -135,7 +142,7 @@ impl Table {
 
     /// Fails if `file` is in another format than this table's.
     pub fn check_format(&self, file: &OpenFile) -> Result<()> {
-        let declared = if file.size() == 0 { Some(true) } else { self.input().recognizes(file) };
+        let declared = if file.size() == 0 { Some(true) } else { self.input()?.recognizes(file) };
         if declared == Some(true) {
             return Ok(());
         }

@@ -23,12 +23,12 @@ type SerDeFactory = Arc<dyn Fn(SerDeSetup<'_>) -> Result<Box<dyn SerDe>> + Send 
 pub struct Registry(Arc<Entries>);
 
 #[derive(Clone, Default)]
-struct Entries {
+pub(crate) struct Entries {
     formats: Named<Format>,
-    serdes: Named<Option<SerDeFactory>>,
-    inputs: Named<Arc<dyn InputFormat>>,
-    outputs: Named<Arc<dyn OutputFormat>>,
-    codecs: Named<Arc<dyn Codec>>,
+    pub serdes: Named<Option<SerDeFactory>>,
+    pub inputs: Named<Arc<dyn InputFormat>>,
+    pub outputs: Named<Arc<dyn OutputFormat>>,
+    pub codecs: Named<Arc<dyn Codec>>,
     functions: Functions,
     default_format: String,
 }
@@ -39,7 +39,11 @@ impl Registry {
         Self::default()
     }
 
-    fn entries(&mut self) -> &mut Entries {
+    pub(crate) fn entries(&self) -> &Entries {
+        &self.0
+    }
+
+    fn entries_mut(&mut self) -> &mut Entries {
         Arc::make_mut(&mut self.0)
     }
 
@@ -49,38 +53,38 @@ impl Registry {
         names: &[&str],
         make: impl Fn(SerDeSetup<'_>) -> Result<S> + Send + Sync + 'static,
     ) {
-        self.entries().serdes.add(names, Some(Arc::new(move |setup| Ok(Box::new(make(setup)?)))));
+        self.entries_mut().serdes.add(names, Some(Arc::new(move |setup| Ok(Box::new(make(setup)?)))));
     }
 
     /// Adds the name of a SerDe that is one of a container's [`own_serdes`](InputFormat::own_serdes).
     pub fn add_container_serde(&mut self, names: &[&str]) {
-        self.entries().serdes.add(names, None);
+        self.entries_mut().serdes.add(names, None);
     }
 
     /// Adds the reading half of a container, for `INPUTFORMAT`.
     pub fn add_input_format(&mut self, names: &[&str], input: impl InputFormat + 'static) {
-        self.entries().inputs.add(names, Arc::new(input));
+        self.entries_mut().inputs.add(names, Arc::new(input));
     }
 
     /// Adds the writing half of a container, for `OUTPUTFORMAT`.
     pub fn add_output_format(&mut self, names: &[&str], output: impl OutputFormat + 'static) {
-        self.entries().outputs.add(names, Arc::new(output));
+        self.entries_mut().outputs.add(names, Arc::new(output));
     }
 
     /// Adds a codec.
     pub fn add_codec(&mut self, names: &[&str], codec: impl Codec + 'static) {
-        self.entries().codecs.add(names, Arc::new(codec));
+        self.entries_mut().codecs.add(names, Arc::new(codec));
     }
 
     /// Adds a name for `STORED AS`.
     pub fn add_format(&mut self, format: Format) {
         let names: Vec<_> = [&format.name].into_iter().chain(&format.aliases).map(String::as_str).collect();
-        self.entries().formats.add(&names, format.clone());
+        self.entries_mut().formats.add(&names, format.clone());
     }
 
     /// Makes `name` the format of a table that declares none.
     pub fn set_default_format(&mut self, name: &str) {
-        self.entries().default_format = name.to_owned();
+        self.entries_mut().default_format = name.to_owned();
     }
 
     /// The functions that queries can call.
@@ -90,7 +94,7 @@ impl Registry {
 
     /// The functions, to add to.
     pub fn functions_mut(&mut self) -> &mut Functions {
-        &mut self.entries().functions
+        &mut self.entries_mut().functions
     }
 
     /// The names for `STORED AS`, in the order they were added.

@@ -3,7 +3,7 @@
 use crate::{Error, Result, did_you_mean};
 
 #[derive(Clone)]
-pub(super) struct Named<T>(Vec<(Vec<String>, T)>);
+pub(crate) struct Named<T>(Vec<(Vec<String>, T)>);
 
 impl<T> Default for Named<T> {
     fn default() -> Self {
@@ -32,6 +32,11 @@ impl<T> Named<T> {
             }
             Error::invalid(format!("unknown {what} '{name}'{hint}"))
         })
+    }
+
+    /// What `convert` makes of each item, with all its names.
+    pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> Vec<(Vec<String>, U)> {
+        self.0.iter().map(|(names, item)| (names.clone(), convert(item))).collect()
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&str, &T)> {

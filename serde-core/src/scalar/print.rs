@@ -35,6 +35,16 @@ impl Value<'_> {
         }
     }
 
+    /// Appends the text that [`Slot::text`](crate::Slot::text) reads back as this primitive value. Strings and BINARY are
+    /// their own bytes, a CHAR has no padding, and NULL is nothing.
+    pub fn write_field(&self, out: &mut Vec<u8>) {
+        match self.as_bytes() {
+            Some(bytes) => out.extend_from_slice(bytes),
+            None if self.is_null() => {}
+            None => self.write_text(out),
+        }
+    }
+
     fn write_nested(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Null => out.extend_from_slice(b"null"),

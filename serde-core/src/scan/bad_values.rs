@@ -32,9 +32,9 @@ impl fmt::Display for BadValues {
 }
 
 #[derive(Default)]
-pub(super) struct Tally(Vec<Entry>);
+pub(super) struct Tally(pub Vec<TallyEntry>);
 
-pub(super) struct Entry {
+pub(crate) struct TallyEntry {
     pub column: Option<(usize, Field)>,
     pub count: u64,
     pub lane: usize,
@@ -43,11 +43,7 @@ pub(super) struct Entry {
 }
 
 impl Tally {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn add(&mut self, entry: Entry) {
+    pub fn add(&mut self, entry: TallyEntry) {
         let Some(known) = self.0.iter_mut().find(|known| known.column == entry.column) else {
             return self.0.push(entry);
         };
@@ -58,15 +54,11 @@ impl Tally {
         known.count = count;
     }
 
-    pub fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|entry| self.add(entry));
-    }
-
     /// One item for each column, in the table's order. `place` names a lane's file and restates a place in it.
     pub fn report(&self, place: impl Fn(usize, Location) -> (String, Location)) -> Vec<BadValues> {
         let mut entries: Vec<_> = self.0.iter().collect();
         entries.sort_by_key(|entry| (entry.column.as_ref().map(|(index, _)| *index), entry.lane));
-        let describe = |entry: &Entry| {
+        let describe = |entry: &TallyEntry| {
             let (file, location) = place(entry.lane, entry.location);
             let (column, sample) =
                 (entry.column.clone().map(|(_, field)| field), String::from_utf8_lossy(&entry.sample));

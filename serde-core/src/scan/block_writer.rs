@@ -4,11 +4,11 @@ use std::mem::take;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::bad_values::{Entry, Tally};
+use super::bad_values::{TallyEntry, Tally};
 use super::{ReadRequest, Wanted};
 use crate::parallel::Emit;
 use crate::{
-    Block, Column, ColumnBuilder, Error, ErrorKind, Origin, Records, Result, SerDe, Span, StructWriter, guard,
+    Block, Column, ColumnBuilder, Error, ErrorKind, Location, Origin, Records, Result, SerDe, Span, StructWriter, guard,
 };
 
 /// Buffers that a thread reuses from split to split. They hold whatever the last split left.
@@ -24,7 +24,7 @@ pub struct Buffers {
 
 /// What a thread keeps between splits.
 #[derive(Default)]
-pub(super) struct Workspace {
+pub(crate) struct Workspace {
     /// What `builders` and `serde` were made for.
     request: Option<Arc<ReadRequest>>,
     builders: Vec<ColumnBuilder>,
@@ -43,7 +43,6 @@ pub struct BlockWriter<'a> {
     lane: usize,
     emit: Emit<'a>,
     tally: Tally,
-    /// An error of the query, which is not the file's fault.
     downstream_error: Option<Error>,
 }
 
@@ -87,23 +86,52 @@ impl DerefMut for RowWriter<'_> {
     }
 }
 
-impl<'a> BlockWriter<'a> {
-    pub(super) fn new(
-        request: &'a Arc<ReadRequest>,
-        workspace: &'a mut Workspace,
+/// How the reading of a split ended.
+pub(crate) struct Outcome {
+    pub result: Result<()>,
+    /// An error of the query, which is not the file's fault.
+    pub downstream_error: Option<Error>,
+    pub bad_values: Vec<TallyEntry>,
+}
+
+impl Workspace {
+    /// Has `read` write a split of the file of `lane`.
+    pub fn read(
+        &mut self,
+        request: &Arc<ReadRequest>,
         lane: usize,
-        emit: Emit<'a>,
-    ) -> Self {
-        if !workspace.request.as_ref().is_some_and(|last| Arc::ptr_eq(last, request)) {
-            workspace.builders = ColumnBuilder::for_fields(request.table().schema(), Some(request.columns()));
-            workspace.serde = None;
-            workspace.request = Some(request.clone());
+        emit: Emit<'_>,
+        read: impl FnOnce(&mut BlockWriter<'_>) -> Result<()>,
+    ) -> Outcome {
+        if !self.request.as_ref().is_some_and(|last| Arc::ptr_eq(last, request)) {
+            self.builders = ColumnBuilder::for_fields(request.table().schema(), Some(request.columns()));
+            self.serde = None;
+            self.request = Some(request.clone());
         }
-        Self { request, workspace, lane, emit, tally: Tally::default(), downstream_error: None }
+        let mut output = BlockWriter { request, workspace: self, lane, emit, tally: Tally::default(), downstream_error: None };
+        let result = guard::decoding(|| read(&mut output));
+        let outcome = Outcome { result, downstream_error: output.downstream_error, bad_values: output.tally.0 };
+        if outcome.result.is_err() {
+            // The builders may hold half a block.
+            *self = Self::default();
+        }
+        outcome
+    }
+}
+
+impl<'a> BlockWriter<'a> {
+    /// Emits a finished block: this writer's, or one that a plugin has made for the same request.
+    pub(crate) fn pass_on(&mut self, block: Block) -> Result<()> {
+        self.downstream(|emit| emit(block))
     }
 
-    pub(super) fn finish(self) -> (Option<Error>, Tally) {
-        (self.downstream_error, self.tally)
+    /// Takes over how a plugin's reading ended, with its places restated.
+    pub(crate) fn absorb(&mut self, outcome: Outcome, restate: impl Fn(Location) -> Location) -> Result<()> {
+        for entry in outcome.bad_values {
+            self.tally.add(TallyEntry { lane: self.lane, location: restate(entry.location), ..entry });
+        }
+        self.downstream_error = self.downstream_error.take().or(outcome.downstream_error);
+        outcome.result.map_err(|error| error.relocate(restate))
     }
 
     /// What is being read.
@@ -178,8 +206,8 @@ impl<'a> BlockWriter<'a> {
     }
 
     /// Counts `record` as malformed, for a row that [`by_column`](Self::by_column) leaves NULL.
-    pub fn reject(&mut self, location: crate::Location, record: &[u8]) {
-        self.tally.add(Entry {
+    pub fn reject(&mut self, location: Location, record: &[u8]) {
+        self.tally.add(TallyEntry {
             column: None,
             count: 1,
             lane: self.lane,
@@ -199,7 +227,7 @@ impl<'a> BlockWriter<'a> {
     fn roll_back(&mut self, row: usize, verdict: Verdict, origin: Origin<'_>, source: usize) -> bool {
         self.request.columns().iter().for_each(|column| self.workspace.builders[column.index].resize(row));
         let Verdict::Reject(sample) = verdict else { return false };
-        self.tally.add(Entry { column: None, count: 1, lane: self.lane, location: origin.locate(source), sample });
+        self.tally.add(TallyEntry { column: None, count: 1, lane: self.lane, location: origin.locate(source), sample });
         true
     }
 
@@ -211,7 +239,7 @@ impl<'a> BlockWriter<'a> {
         if let Some(rejects) = builder.rejects() {
             let column = Some((index, self.request.table().schema()[index].clone()));
             let (count, location) = (rejects.count as u64, origin.locate(rows[rejects.row] as usize));
-            self.tally.add(Entry { column, count, lane: self.lane, location, sample: rejects.sample });
+            self.tally.add(TallyEntry { column, count, lane: self.lane, location, sample: rejects.sample });
         }
         builder.finish()
     }
@@ -246,7 +274,7 @@ impl<'a> BlockWriter<'a> {
         let block = self.gather(&request.output, &mut decoded, &rows, origin, decode)?;
         drop(decoded);
         self.workspace.rows = rows;
-        if block.is_empty() { Ok(()) } else { self.downstream(|emit| emit(block)) }
+        if block.is_empty() { Ok(()) } else { self.pass_on(block) }
     }
 
     fn gather(

@@ -11,7 +11,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use bad_values::BadValues;
 use bad_values::Tally;
-use block_writer::Workspace;
+pub(crate) use bad_values::TallyEntry;
+pub(crate) use block_writer::{Outcome, Workspace};
 pub use block_writer::{BlockWriter, Buffers, RowWriter};
 pub use predicate::{Comparison, Predicate, Statistics};
 pub use request::{ReadRequest, RowFilter, ScanOptions};
@@ -71,7 +72,7 @@ impl Scan {
     fn locate(&self, lane: usize, location: Location) -> Location {
         let (file, request) = &self.files[lane];
         let table = request.table();
-        guard::decoding(|| table.input().locate(&file.open()?, table, location)).unwrap_or(location)
+        guard::decoding(|| table.input()?.locate(&file.open()?, table, location)).unwrap_or(location)
     }
 
     /// Gives an error that arose in a file the file's name, and the place in the user's terms.
@@ -80,18 +81,11 @@ impl Scan {
     }
 
     fn read(&self, lane: usize, split: Split, scratch: &mut Scratch, emit: Emit<'_>) -> Result<()> {
-        let workspace: &mut Workspace = scratch.get();
-        let mut output = BlockWriter::new(&self.files[lane].1, workspace, lane, emit);
-        let result = guard::decoding(|| (split.read)(&mut output));
-        let (downstream_error, tally) = output.finish();
-        if !tally.is_empty() {
-            self.tally.lock().unwrap_or_else(PoisonError::into_inner).merge(tally);
+        let Outcome { result, downstream_error, bad_values } = scratch.get::<Workspace>().read(&self.files[lane].1, lane, emit, split.read);
+        for entry in bad_values {
+            self.tally.lock().unwrap_or_else(PoisonError::into_inner).add(entry);
         }
         self.progress.fetch_add(split.bytes, Ordering::Relaxed);
-        if result.is_err() {
-            // The builders may hold half a block.
-            *workspace = Workspace::default();
-        }
         downstream_error.map_or_else(|| result.map_err(|error| self.blame(lane, error)), Err)
     }
 }
@@ -109,7 +103,7 @@ impl Source for Scan {
         let splits = guard::decoding(|| {
             let file = file.open()?;
             request.table().check_format(&file)?;
-            request.table().input().splits(file, request)
+            request.table().input()?.splits(file, request)
         });
         let mut splits = splits.map_err(|error| self.blame(lane, error))?;
         Ok(Box::new(std::iter::from_fn(move || {

@@ -36,8 +36,8 @@ pub trait RowFilter: Send + Sync {
 #[derive(Clone)]
 pub struct ReadRequest {
     table: Table,
-    pub(super) output: Vec<Wanted>,
-    pub(super) filters: Vec<Arc<dyn RowFilter>>,
+    pub(crate) output: Vec<Wanted>,
+    pub(crate) filters: Vec<Arc<dyn RowFilter>>,
     columns: Vec<Wanted>,
     predicate: Option<Predicate>,
     options: ScanOptions,

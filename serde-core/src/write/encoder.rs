@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crate::{Block, Encoder, Result, Sink};
 
-pub(super) type Opaque = Box<dyn Any + Send>;
+pub(crate) type Opaque = Box<dyn Any + Send>;
 
 /// Any [`Encoder`]. One serves any number of files, and is cheap to clone.
 #[derive(Clone)]
-pub struct FileEncoder(pub(super) Arc<dyn Encoder<Chunk = Opaque, File = Opaque>>);
+pub struct FileEncoder(pub(crate) Arc<dyn Encoder<Chunk = Opaque, File = Opaque>>);
 
 impl FileEncoder {
     /// Wraps `encoder`.

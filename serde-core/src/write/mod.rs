@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 pub use encoder::FileEncoder;
 use encoder::Opaque;
 
-use crate::{Block, Location, Result, Sink, guard};
+use crate::{Block, Result, Sink, guard};
 
 /// How many bytes of rows may be waiting to be encoded, or one chunk if that is larger.
 const PENDING_BYTES: usize = 80 << 20;
@@ -100,9 +100,7 @@ impl Writer {
         let (sender, receiver) = sync_channel(1);
         self.pending.push_back((receiver, take(&mut self.gathered_bytes)));
         let encode = move || {
-            let in_file =
-                |location| if let Location::Row(row) = location { Location::Row(before + row) } else { location };
-            let chunk = guard::working(|| encoder.0.encode(&blocks)).map_err(|error| error.relocate(in_file));
+            let chunk = guard::working(|| encoder.0.encode(&blocks)).map_err(|error| error.after_rows(before));
             drop(blocks);
             // The writer is gone if it has failed.
             let _ = sender.send(chunk);

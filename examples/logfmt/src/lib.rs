@@ -1,0 +1,93 @@
+//! `STORED AS LOGFMT`: lines such as `level=warn msg="disk \"a\" is full" retry`.
+
+use hivelet_serde::{Error, Format, Registry, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
+
+hivelet_serde::export_plugin!(register);
+
+/// Adds the SerDe `logfmt` and the format `LOGFMT`.
+pub fn register(registry: &mut Registry) {
+    registry.add_serde(&["logfmt"], Logfmt::new);
+    registry.add_format(Format::new("LOGFMT", "logfmt").extension("logfmt").about("lines of key=value pairs"));
+}
+
+#[derive(Clone)]
+struct Logfmt {
+    columns: Schema,
+    buffer: Vec<u8>,
+}
+
+impl Logfmt {
+    fn new(setup: SerDeSetup<'_>) -> Result<Self> {
+        match setup.schema.iter().find(|column| column.data_type.is_nested() || !column.name.bytes().all(is_plain)) {
+            Some(column) => Err(Error::invalid("logfmt needs a plain name and a primitive type").in_column(&column.name)),
+            None => Ok(Self { columns: setup.schema.clone(), buffer: Vec::new() }),
+        }
+    }
+}
+
+impl SerDe for Logfmt {
+    fn deserialize(&mut self, mut line: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
+        while !line.is_empty() {
+            let key = take_until(&mut line, |byte| byte == b'=' || byte <= b' ');
+            let value = if line.split_off_first() != Some(&b'=') {
+                b"true"
+            } else if line.starts_with(b"\"") {
+                unquote(&mut line, &mut self.buffer)?
+            } else {
+                take_until(&mut line, |byte| byte <= b' ')
+            };
+            if let Some(slot) = row.named(key) {
+                slot.text(value);
+            }
+        }
+        Ok(())
+    }
+
+    fn serialize(&mut self, row: Row<'_>, line: &mut Vec<u8>) -> Result<()> {
+        for (index, (key, value)) in self.columns.names().zip(row.values()).filter(|(_, value)| !value.is_null()).enumerate() {
+            line.extend((index > 0).then_some(b' ').into_iter().chain(key.bytes()).chain([b'=']));
+            self.buffer.clear();
+            value.write_field(&mut self.buffer);
+            if self.buffer.iter().copied().all(is_plain) { line.extend(&self.buffer) } else { quote(&self.buffer, line) }
+        }
+        Ok(())
+    }
+}
+
+fn is_plain(byte: u8) -> bool {
+    byte > b' ' && byte != b'=' && byte != b'"'
+}
+
+fn take_until<'a>(line: &mut &'a [u8], ends: impl Fn(u8) -> bool) -> &'a [u8] {
+    let taken;
+    (taken, *line) = line.split_at(line.iter().position(|&byte| ends(byte)).unwrap_or(line.len()));
+    taken
+}
+
+/// Each byte that is escaped in quotes, and the letter that stands for it after a backslash.
+const ESCAPES: [(u8, u8); 5] = [(b'"', b'"'), (b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r'), (b'\t', b't')];
+
+fn unquote<'a>(line: &mut &[u8], text: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    text.clear();
+    *line = &line[1..];
+    loop {
+        text.extend(take_until(line, |byte| byte == b'"' || byte == b'\\'));
+        if *line.split_off_first().ok_or_else(|| Error::malformed("a quote is never closed"))? == b'"' {
+            return Ok(text);
+        }
+        let escape = ESCAPES.iter().find(|(_, letter)| line.first() == Some(letter));
+        *line = &line[usize::from(escape.is_some())..];
+        text.push(escape.map_or(b'\\', |(byte, _)| *byte));
+    }
+}
+
+fn quote(text: &[u8], line: &mut Vec<u8>) {
+    line.push(b'"');
+    for &byte in text {
+        match ESCAPES.iter().find(|(escaped, _)| *escaped == byte) {
+            Some((_, letter)) => line.extend([b'\\', *letter]),
+            None => line.push(byte),
+        }
+    }
+    line.push(b'"');
+}

@@ -1,0 +1,49 @@
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::PathBuf;
+
+use hivelet_engine::Session;
+use hivelet_serde::Registry;
+use hivelet_serde::testing::Kit;
+
+const COLUMNS: &str = "level STRING, took DOUBLE, n BIGINT, cost DECIMAL(9,2), at TIMESTAMP, ok BOOLEAN, raw BINARY, c CHAR(3)";
+
+/// Cargo builds the shared library beside this test.
+fn plugin() -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}hivelet_logfmt{DLL_SUFFIX}"))
+}
+
+#[test]
+fn passes_the_kit_linked_in_and_loaded() {
+    let (mut linked, mut loaded) = (Registry::new(), Registry::new());
+    hivelet_logfmt::register(&mut linked);
+    loaded.load_plugin(plugin()).unwrap();
+    for registry in [linked, loaded] {
+        assert!(Kit::for_serde(&registry, "logfmt", COLUMNS).check().refusals.is_empty());
+    }
+}
+
+#[test]
+fn tables_work_once_the_plugin_is_added() {
+    let folder = tempfile::tempdir().unwrap();
+    let session = || Session::new(hivelet_formats::registry(), folder.path().join("warehouse")).unwrap();
+    let log = folder.path().join("app.log");
+    std::fs::write(&log, "LEVEL=warn  msg=\"disk \\\"a\\\" is full\" retry other=1\nretry=maybe msg=\n").unwrap();
+    let rows = session().query(&format!(
+        "ADD PLUGIN '{}';
+         CREATE TABLE logs (level STRING, msg STRING, retry BOOLEAN) STORED AS LOGFMT;
+         LOAD DATA LOCAL INPATH '{}' INTO TABLE logs;
+         CREATE TABLE packed ROW FORMAT SERDE 'logfmt' STORED AS SEQUENCEFILE AS SELECT * FROM logs;
+         SELECT * FROM packed WHERE msg IS NOT NULL",
+        plugin().display(),
+        log.display()
+    ));
+    let rows = rows.unwrap();
+    assert_eq!(rows.to_string(), "warn\tdisk \"a\" is full\ttrue\nNULL\t\tNULL\n");
+    assert!(rows.notices.concat().contains("app.log, line 2"), "{:?}", rows.notices);
+
+    let mut without = session();
+    let error = without.query("SELECT * FROM packed").unwrap_err().to_string();
+    assert!(error.contains("logfmt") && error.contains("ADD PLUGIN"), "{error}");
+    assert_eq!(without.query("DESCRIBE packed").unwrap().len(), 3);
+    assert_eq!(without.query("DROP TABLE packed; SHOW TABLES").unwrap().to_string(), "logs\n");
+}
