@@ -44,6 +44,10 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", global = true, value_hint = ValueHint::DirPath)]
     pub warehouse: Option<PathBuf>,
 
+    /// Load formats and functions from this shared library, after those in ~/.config/hivelet/plugins
+    #[arg(long, value_name = "PATH", global = true, value_hint = ValueHint::FilePath)]
+    pub plugin: Vec<PathBuf>,
+
     /// Print rows as table, tsv, csv or jsonl [default: table on a terminal, else tsv, as Hive prints them]
     #[arg(long, value_name = "STYLE")]
     pub to: Option<String>,

@@ -3,6 +3,7 @@
 mod arguments;
 mod cat;
 mod console;
+mod plugins;
 mod print;
 mod progress;
 mod prompt;
@@ -38,7 +39,8 @@ pub fn run(registry: Registry) -> ExitCode {
     }
 }
 
-fn dispatch(arguments: Arguments, registry: Registry) -> Result<()> {
+fn dispatch(arguments: Arguments, mut registry: Registry) -> Result<()> {
+    plugins::load(&arguments.plugin, &mut registry)?;
     match &arguments.command {
         None => sql::run(&arguments, registry),
         Some(Command::Cat(cat)) => cat::run(cat, &registry),

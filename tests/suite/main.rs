@@ -3,5 +3,6 @@
 mod allocations;
 mod command_line;
 mod conformance;
+mod plugins;
 mod round_trips;
 mod sandbox;

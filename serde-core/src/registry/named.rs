@@ -2,6 +2,9 @@
 
 use crate::{Error, Result, did_you_mean};
 
+const HOW_TO_ADD: &str = "If a plugin has it, load that with ADD PLUGIN 'path' or --plugin. \
+                          Java classes cannot be loaded; docs/custom-serde.md shows how to write one in Rust.";
+
 #[derive(Clone)]
 pub(crate) struct Named<T>(Vec<(Vec<String>, T)>);
 
@@ -30,7 +33,7 @@ impl<T> Named<T> {
                 let short = self.0.iter().filter_map(|(names, _)| names.iter().find(|name| !name.contains('.')));
                 hint = format!("; the known ones are {}", short.map(String::as_str).collect::<Vec<_>>().join(", "));
             }
-            Error::invalid(format!("unknown {what} '{name}'{hint}"))
+            Error::invalid(format!("unknown {what} '{name}'{hint}\n{HOW_TO_ADD}"))
         })
     }
 
