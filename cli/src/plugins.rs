@@ -13,7 +13,8 @@ pub fn load(named: &[PathBuf], registry: &mut Registry) -> Result<()> {
 fn installed() -> Result<Vec<PathBuf>> {
     // A relative folder would make the working folder a source of code.
     let configuration = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let configuration = configuration.or_else(|| Some(dirs::home_dir()?.join(".config"))).filter(|folder| folder.is_absolute());
+    let configuration =
+        configuration.or_else(|| Some(dirs::home_dir()?.join(".config"))).filter(|folder| folder.is_absolute());
     let Some(folder) = configuration.map(|folder| folder.join("hivelet/plugins")) else { return Ok(Vec::new()) };
     match folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()) {
         Ok(mut plugins) => {

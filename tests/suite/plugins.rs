@@ -18,9 +18,13 @@ fn built_in_behind_the_boundary() -> Registry {
 fn the_built_in_formats_pass_the_kit_as_a_plugin() {
     let registry = built_in_behind_the_boundary();
     let columns = "n DECIMAL(20,2), s STRING, deep ARRAY<STRUCT<at:DATE,m:MAP<STRING,BOOLEAN>>>";
-    for (format, compression) in [("textfile", "gzip"), ("csvfile", "none"), ("sequencefile", "lz4"), ("rcfile", "none"), ("orc", "none")] {
+    for (format, compression) in
+        [("textfile", "gzip"), ("csvfile", "none"), ("sequencefile", "lz4"), ("rcfile", "none"), ("orc", "none")]
+    {
         let options = WriteOptions { compression: Some(compression.into()), ..WriteOptions::default() };
-        Kit::for_table(&registry, registry.stored_as(format, columns.parse().unwrap()).unwrap()).write_options(options).check();
+        Kit::for_table(&registry, registry.stored_as(format, columns.parse().unwrap()).unwrap())
+            .write_options(options)
+            .check();
     }
 }
 
@@ -28,7 +32,8 @@ fn the_built_in_formats_pass_the_kit_as_a_plugin() {
 fn errors_keep_their_row_and_column() {
     let registry = built_in_behind_the_boundary();
     let table = registry.resolve(&registry.stored_as("textfile", "s STRING".parse().unwrap()).unwrap()).unwrap();
-    let blocks = [["a", "b"], ["c", "two\nlines"]].map(|texts| Block::new(vec![Column::collect(&DataType::String, texts)], 2));
+    let blocks =
+        [["a", "b"], ["c", "two\nlines"]].map(|texts| Block::new(vec![Column::collect(&DataType::String, texts)], 2));
     let error = write_file(&table, &WriteOptions::default(), &blocks).unwrap_err().to_string();
     assert!(error.starts_with("row 4, column s: "), "{error}");
 }
@@ -50,8 +55,10 @@ fn a_panic_in_a_plugin_is_an_error() {
     assert_eq!(error.to_string(), "a plugin panicked: a fault at the start");
 
     registry.add_as_plugin(|registry| registry.add_serde(&["faulty"], |_| Ok(Faulty))).unwrap();
-    let table = TableDef { serde: "faulty".into(), ..registry.stored_as("textfile", "n INT".parse().unwrap()).unwrap() };
-    let error = read_file(b"fine\nboom\n", ReadRequest::new(registry.resolve(&table).unwrap()), 1).unwrap_err().to_string();
+    let table =
+        TableDef { serde: "faulty".into(), ..registry.stored_as("textfile", "n INT".parse().unwrap()).unwrap() };
+    let error =
+        read_file(b"fine\nboom\n", ReadRequest::new(registry.resolve(&table).unwrap()), 1).unwrap_err().to_string();
     assert!(error.starts_with("the file") && error.ends_with("a fault in the SerDe"), "{error}");
 }
 
@@ -76,10 +83,16 @@ fn a_library_that_is_no_plugin_of_this_version_is_refused() {
     let sandbox = Sandbox::new();
     compile(&sandbox, "other.so", "int unrelated(void) { return 0; }");
     compile(&sandbox, "future.so", "unsigned hivelet_plugin_version(void) { return 999; }");
-    let causes = [("other.so", "no symbol"), ("future.so", "version 999"), ("other.so.c", "not a shared library"), ("libc.so.6", "No such file")];
+    let causes = [
+        ("other.so", "no symbol"),
+        ("future.so", "version 999"),
+        ("other.so.c", "not a shared library"),
+        ("libc.so.6", "No such file"),
+    ];
     for (library, cause) in causes {
         let statement = format!("ADD PLUGIN '{library}'");
-        for message in [sandbox.failure(&["--plugin", library, "-e", "SELECT 1"]), sandbox.failure(&["-e", &statement])] {
+        for message in [sandbox.failure(&["--plugin", library, "-e", "SELECT 1"]), sandbox.failure(&["-e", &statement])]
+        {
             assert!(message.contains(library) && message.contains(cause), "{message}");
         }
     }
@@ -90,7 +103,9 @@ fn only_the_users_plugin_folder_is_loaded_unasked() {
     let sandbox = Sandbox::new();
     let source = "unsigned hivelet_plugin_version(void) { return 999; }";
     compile(&sandbox, "hivelet/plugins/here.so", source);
-    let run = |configuration: &str| sandbox.command(&["-e", "SELECT 1"]).env("XDG_CONFIG_HOME", configuration).output().unwrap();
+    let run = |configuration: &str| {
+        sandbox.command(&["-e", "SELECT 1"]).env("XDG_CONFIG_HOME", configuration).output().unwrap()
+    };
     assert!(run(".").status.success() && run("").status.success());
     let loaded = run(sandbox.path("work").to_str().unwrap());
     assert!(String::from_utf8_lossy(&loaded.stderr).contains("version 999"), "{loaded:?}");

@@ -38,7 +38,11 @@ impl FixedWidth {
 
     fn unpadded<'a>(&self, field: &'a [u8]) -> &'a [u8] {
         let is_text = |byte: &u8| *byte != self.padding;
-        field.iter().position(is_text).zip(field.iter().rposition(is_text)).map_or(&[], |(first, last)| &field[first..=last])
+        field
+            .iter()
+            .position(is_text)
+            .zip(field.iter().rposition(is_text))
+            .map_or(&[], |(first, last)| &field[first..=last])
     }
 }
 
@@ -61,9 +65,11 @@ impl SerDe for FixedWidth {
             let text = &output[start..];
             // A blank field is NULL and padding is trimmed, so some strings would not read back.
             let reads_back = text.is_empty() == value.is_null() && self.unpadded(text) == text;
-            let breaks_the_line = text.contains(&b'\n') || text.contains(&b'\r') || text.starts_with("\u{feff}".as_bytes());
+            let breaks_the_line =
+                text.contains(&b'\n') || text.contains(&b'\r') || text.starts_with("\u{feff}".as_bytes());
             if text.len() > width.into() || !reads_back || breaks_the_line {
-                return Err(Error::unrepresentable(format!("{value:?} does not fit a padded field of {width} bytes")).in_column(name));
+                return Err(Error::unrepresentable(format!("{value:?} does not fit a padded field of {width} bytes"))
+                    .in_column(name));
             }
             output.resize(start + usize::from(width), self.padding);
         }

@@ -7,7 +7,9 @@
 use std::io::{BufRead, Read, Write};
 use std::sync::Arc;
 
-use hivelet_serde::{Block, Encoder, Error, FileEncoder, Format, InputFormat, Location, OpenFile, OutputFormat, ReadRequest};
+use hivelet_serde::{
+    Block, Encoder, Error, FileEncoder, Format, InputFormat, Location, OpenFile, OutputFormat, ReadRequest,
+};
 use hivelet_serde::{RecordBuffer, Records, Registry, Result, SerDe, Sink, Span, Split, Splits, Table, WriteOptions};
 
 const NAME: &str = "lengthprefixed";
@@ -37,7 +39,8 @@ impl InputFormat for LengthPrefixed {
                 spans.push(read_record(&mut input, &mut bytes).map_err(|error| error.at(Location::Byte(offset)))?);
                 offset = start + bytes.len() as u64;
             }
-            Ok((offset > start).then(|| Split::new(offset - start, move |rows| rows.records(Records::new(&bytes, &spans, start)))))
+            Ok((offset > start)
+                .then(|| Split::new(offset - start, move |rows| rows.records(Records::new(&bytes, &spans, start)))))
         };
         Ok(Box::new(std::iter::from_fn(move || next().transpose())))
     }
@@ -49,7 +52,9 @@ fn read_record(input: &mut impl Read, bytes: &mut Vec<u8>) -> Result<Span> {
     input.read_exact(&mut length)?;
     bytes.extend(length);
     let (start, length) = (bytes.len(), u32::from_be_bytes(length));
-    if length as usize > hivelet_serde::MAX_RECORD_BYTES || input.take(length.into()).read_to_end(bytes)? < length as usize {
+    if length as usize > hivelet_serde::MAX_RECORD_BYTES
+        || input.take(length.into()).read_to_end(bytes)? < length as usize
+    {
         return Err(Error::malformed(format!("the file is cut short or damaged: a record claims {length} bytes")));
     }
     Ok(Span::new(start..bytes.len()))

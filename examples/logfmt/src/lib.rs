@@ -19,7 +19,9 @@ struct Logfmt {
 impl Logfmt {
     fn new(setup: SerDeSetup<'_>) -> Result<Self> {
         match setup.schema.iter().find(|column| column.data_type.is_nested() || !column.name.bytes().all(is_plain)) {
-            Some(column) => Err(Error::invalid("logfmt needs a plain name and a primitive type").in_column(&column.name)),
+            Some(column) => {
+                Err(Error::invalid("logfmt needs a plain name and a primitive type").in_column(&column.name))
+            }
             None => Ok(Self { columns: setup.schema.clone(), buffer: Vec::new() }),
         }
     }
@@ -44,11 +46,17 @@ impl SerDe for Logfmt {
     }
 
     fn serialize(&mut self, row: Row<'_>, line: &mut Vec<u8>) -> Result<()> {
-        for (index, (key, value)) in self.columns.names().zip(row.values()).filter(|(_, value)| !value.is_null()).enumerate() {
+        for (index, (key, value)) in
+            self.columns.names().zip(row.values()).filter(|(_, value)| !value.is_null()).enumerate()
+        {
             line.extend((index > 0).then_some(b' ').into_iter().chain(key.bytes()).chain([b'=']));
             self.buffer.clear();
             value.write_field(&mut self.buffer);
-            if self.buffer.iter().copied().all(is_plain) { line.extend(&self.buffer) } else { quote(&self.buffer, line) }
+            if self.buffer.iter().copied().all(is_plain) {
+                line.extend(&self.buffer)
+            } else {
+                quote(&self.buffer, line)
+            }
         }
         Ok(())
     }

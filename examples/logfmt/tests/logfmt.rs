@@ -5,7 +5,8 @@ use hivelet_engine::Session;
 use hivelet_serde::Registry;
 use hivelet_serde::testing::Kit;
 
-const COLUMNS: &str = "level STRING, took DOUBLE, n BIGINT, cost DECIMAL(9,2), at TIMESTAMP, ok BOOLEAN, raw BINARY, c CHAR(3)";
+const COLUMNS: &str =
+    "level STRING, took DOUBLE, n BIGINT, cost DECIMAL(9,2), at TIMESTAMP, ok BOOLEAN, raw BINARY, c CHAR(3)";
 
 /// Cargo builds the shared library beside this test.
 fn plugin() -> PathBuf {

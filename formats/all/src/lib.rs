@@ -8,6 +8,7 @@ pub fn registry() -> Registry {
     hivelet_codecs::register(&mut registry);
     hivelet_text::register(&mut registry);
     hivelet_json::register(&mut registry);
+    hivelet_xml::register(&mut registry);
     hivelet_hadoop::register(&mut registry);
     registry
 }

@@ -116,7 +116,10 @@ impl Table {
     }
 
     fn container(&self) -> Result<&(Arc<dyn InputFormat>, Arc<dyn OutputFormat>)> {
-        self.0.container.as_ref().ok_or_else(|| Error::unsupported("a plugin cannot open the files of the table that it serves"))
+        self.0
+            .container
+            .as_ref()
+            .ok_or_else(|| Error::unsupported("a plugin cannot open the files of the table that it serves"))
     }
 
     pub(crate) fn input(&self) -> Result<&dyn InputFormat> {

@@ -127,7 +127,8 @@ impl Wire for Column {
 
     fn take(message: &mut Incoming<'_>) -> Result<Self> {
         let data_type = DataType::take(message)?;
-        let array = std::mem::replace(message.arrays.split_off_first_mut().ok_or_else(garbled)?, FFI_ArrowArray::empty());
+        let array =
+            std::mem::replace(message.arrays.split_off_first_mut().ok_or_else(garbled)?, FFI_ArrowArray::empty());
         // SAFETY: `put` exported the array from a column of this type, so it is valid and has this layout.
         let data = unsafe { from_ffi_and_data_type(array, data_type.physical()) }?;
         Ok(Self::new(data_type, arrow_array::make_array(data)))
@@ -189,7 +190,8 @@ impl<A: Wire, R: Wire> Func<A, R> {
     pub fn call_with(&self, arguments: A, payload: &[u8]) -> Result<R> {
         unsafe extern "C" fn reply<R: Wire>(context: *mut c_void, answer: *mut RawMessage) {
             // SAFETY: `context` is the `result` below, whose call has not returned, and the answer is for this reply.
-            let (result, mut answer) = unsafe { (&mut *context.cast::<Option<Result<R>>>(), Incoming::from_raw(answer)) };
+            let (result, mut answer) =
+                unsafe { (&mut *context.cast::<Option<Result<R>>>(), Incoming::from_raw(answer)) };
             *result = Some(guard::in_plugin(|| Result::<R>::take(&mut answer)?));
         }
         let (mut message, mut result) = (Outgoing::of(&arguments), None::<Result<R>>);
@@ -224,7 +226,9 @@ pub fn open(path: &Path) -> Result<RawFunc> {
     })?;
     // Its code must outlive every function and array that it hands out.
     let library = std::mem::ManuallyDrop::new(library);
-    let missing = |symbol| Error::invalid(format!("this library has no symbol {symbol}: a plugin must call hivelet_serde::export_plugin!"));
+    let missing = |symbol| {
+        Error::invalid(format!("this library has no symbol {symbol}: a plugin must call hivelet_serde::export_plugin!"))
+    };
     // SAFETY: every version of the interface gives this symbol this type.
     let version = unsafe { library.get::<extern "C" fn() -> u32>("hivelet_plugin_version") };
     let version = version.map_err(|_| missing("hivelet_plugin_version"))?();

@@ -28,7 +28,9 @@ impl CodecPort {
             extension: codec.extension().to_owned(),
             recognizes: Func::new(move |(), head| Ok(for_recognizes.recognizes(head))),
             decoder: Func::new(move |input, _| {
-                Ok(Func::new(pull_from(for_decoder.decoder(Box::new(BufReader::with_capacity(BUFFER_BYTES, Stream(input))))?)))
+                Ok(Func::new(pull_from(
+                    for_decoder.decoder(Box::new(BufReader::with_capacity(BUFFER_BYTES, Stream(input))))?,
+                )))
             }),
             compress: Func::new(move |(), input| {
                 let mut output = Vec::new();

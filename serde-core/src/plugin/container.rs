@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::abi::{Func, garbled};
 use super::reading::{Read, RequestPort, TablePort, relay};
 use super::wire::{Blob, wire_struct};
-use crate::{Block, DataFile, Description, Encoder, FileEncoder, InputFormat, Location, OpenFile, OutputFormat, ReadAt};
+use crate::{
+    Block, DataFile, Description, Encoder, FileEncoder, InputFormat, Location, OpenFile, OutputFormat, ReadAt,
+};
 use crate::{ReadRequest, Registry, Result, Sink, Split, Splits, Table, TableDef, WriteOptions};
 
 /// Gives a file's next split, with its size.
@@ -77,7 +79,10 @@ impl InputPort {
             Ok(Func::new(move |(), _| {
                 let Some(Split { bytes, read }) = lock(&splits).next().transpose()? else { return Ok(None) };
                 let (reading, read) = (reading.clone(), Mutex::new(Some(read)));
-                Ok(Some((bytes, Func::new(move |((), emit), _| Ok(reading.run(&emit, lock(&read).take().ok_or_else(garbled)?))))))
+                Ok(Some((
+                    bytes,
+                    Func::new(move |((), emit), _| Ok(reading.run(&emit, lock(&read).take().ok_or_else(garbled)?))),
+                )))
             }))
         });
         Self {
@@ -85,7 +90,9 @@ impl InputPort {
             prepare: Func::new(move |mut table, _| for_prepare.prepare(&mut table).map(|()| table)),
             recognizes: Func::new(move |file: FilePort, _| Ok(for_recognizes.recognizes(&file.open()?))),
             describe: Func::new(move |file: FilePort, _| for_describe.describe(&file.open()?, &registry)),
-            locate: Func::new(move |(file, table, at): (FilePort, TablePort, _), _| for_locate.locate(&file.open()?, &table.import(), at)),
+            locate: Func::new(move |(file, table, at): (FilePort, TablePort, _), _| {
+                for_locate.locate(&file.open()?, &table.import(), at)
+            }),
             splits,
         }
     }
@@ -95,7 +102,9 @@ impl InputFormat for InputPort {
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
         let next = self.splits.call((FilePort::export(&file), RequestPort::export(request)))?;
         let split = |(bytes, read)| {
-            Split::new(bytes, move |output| relay(&read, (), &[], output).and_then(|outcome| output.absorb(outcome, |place| place)))
+            Split::new(bytes, move |output| {
+                relay(&read, (), &[], output).and_then(|outcome| output.absorb(outcome, |place| place))
+            })
         };
         Ok(Box::new(std::iter::from_fn(move || next.call(()).map(|next| next.map(split)).transpose())))
     }
@@ -124,7 +133,9 @@ impl InputFormat for InputPort {
 impl OutputPort {
     pub fn export(output: &Arc<dyn OutputFormat>) -> Self {
         let (separates_by_lines, output) = (output.separates_by_lines(), output.clone());
-        let encoder = move |(table, options): (TablePort, _), _: &[u8]| output.encoder(&table.import(), &options).map(EncoderPort::export);
+        let encoder = move |(table, options): (TablePort, _), _: &[u8]| {
+            output.encoder(&table.import(), &options).map(EncoderPort::export)
+        };
         Self { separates_by_lines, encoder: Func::new(encoder) }
     }
 }
@@ -169,7 +180,9 @@ impl Encoder for EncoderPort {
 
     fn start(&self, sink: Sink) -> Result<Self::File> {
         let sink = Mutex::new(sink);
-        self.start.call(Func::new(move |flush, bytes| Ok(if flush { lock(&sink).flush() } else { lock(&sink).write_all(bytes) }?)))
+        self.start.call(Func::new(move |flush, bytes| {
+            Ok(if flush { lock(&sink).flush() } else { lock(&sink).write_all(bytes) }?)
+        }))
     }
 
     fn encode(&self, blocks: &[Block]) -> Result<u64> {

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::abi::Func;
 use super::wire::{Wire, wire_struct};
-use crate::function::{Accumulator, AggregateKernel, Argument, Bound, Call, Context, Function, FunctionKind, Functions};
+use crate::function::{
+    Accumulator, AggregateKernel, Argument, Bound, Call, Context, Function, FunctionKind, Functions,
+};
 use crate::function::{Position, ScalarKernel, TableKernel, WindowKernel};
 use crate::{Block, Column, DataType, Result, Schema};
 
@@ -45,7 +47,9 @@ wire_struct! {
 
 impl FunctionPort {
     pub fn export(function: &Function) -> Self {
-        let window = |kernel: Arc<dyn WindowKernel>| Func::new(move |(columns, at): (Vec<_>, Vec<_>), _| kernel.evaluate(&columns, &at));
+        let window = |kernel: Arc<dyn WindowKernel>| {
+            Func::new(move |(columns, at): (Vec<_>, Vec<_>), _| kernel.evaluate(&columns, &at))
+        };
         Self {
             names: function.names().map(String::from).collect(),
             usage: function.usage.to_string(),
@@ -53,9 +57,11 @@ impl FunctionPort {
             scalar: export_bind(function, FunctionKind::Scalar, Function::bind_scalar, |kernel| {
                 Func::new(move |(columns, rows): (Vec<_>, _), _| kernel.evaluate(&columns, rows))
             }),
-            aggregate: export_bind(function, FunctionKind::Aggregate, Function::bind_aggregate, move |kernel| AggregatePort {
-                window: window(kernel.clone()),
-                accumulator: Func::new(move |(), _| Ok(AccumulatorPort::export(kernel.clone().accumulator()))),
+            aggregate: export_bind(function, FunctionKind::Aggregate, Function::bind_aggregate, move |kernel| {
+                AggregatePort {
+                    window: window(kernel.clone()),
+                    accumulator: Func::new(move |(), _| Ok(AccumulatorPort::export(kernel.clone().accumulator()))),
+                }
             }),
             window: export_bind(function, FunctionKind::Window, Function::bind_window, window),
             table: export_bind(function, FunctionKind::Table, Function::bind_table, |kernel| {
@@ -100,10 +106,14 @@ fn export_bind<K: ?Sized + 'static, R: Wire + 'static, P: Wire>(
     }))
 }
 
-fn import_bind<K: ?Sized, R: Wire, P: Wire>(bind: Bind<R, P>, import: fn(P) -> Arc<K>) -> Option<impl Fn(&Call<'_>) -> Result<Bound<K, R>>> {
+fn import_bind<K: ?Sized, R: Wire, P: Wire>(
+    bind: Bind<R, P>,
+    import: fn(P) -> Arc<K>,
+) -> Option<impl Fn(&Call<'_>) -> Result<Bound<K, R>>> {
     let bind = bind?;
     Some(move |call: &Call<'_>| {
-        let ((arguments, deterministic, order_sensitive), result, port) = bind.call((call.arguments.to_vec(), call.context.clone()))?;
+        let ((arguments, deterministic, order_sensitive), result, port) =
+            bind.call((call.arguments.to_vec(), call.context.clone()))?;
         Ok(Bound { arguments, result, deterministic, order_sensitive, kernel: import(port) })
     })
 }
@@ -153,9 +163,15 @@ impl AccumulatorPort {
         }
         let shared = Arc::new(Mutex::new(accumulator));
         Self {
-            update: method(&shared, |a, (groups, columns): (Vec<_>, Vec<_>)| a.update(&groups, &columns).map(|()| a.memory_size())),
-            update_group: method(&shared, |a, (group, columns, rows): (_, Vec<_>, _)| a.update_group(group, &columns, rows).map(|()| a.memory_size())),
-            merge_states: method(&shared, |a, (into, states): (Vec<_>, _)| a.merge_states(&into, &states).map(|()| a.memory_size())),
+            update: method(&shared, |a, (groups, columns): (Vec<_>, Vec<_>)| {
+                a.update(&groups, &columns).map(|()| a.memory_size())
+            }),
+            update_group: method(&shared, |a, (group, columns, rows): (_, Vec<_>, _)| {
+                a.update_group(group, &columns, rows).map(|()| a.memory_size())
+            }),
+            merge_states: method(&shared, |a, (into, states): (Vec<_>, _)| {
+                a.merge_states(&into, &states).map(|()| a.memory_size())
+            }),
             resize: method(&shared, |a, ()| Ok(a.memory_size())),
             states: method(&shared, |a, groups: Vec<_>| a.states(&groups)),
             results: method(&shared, |a, groups| a.results(groups)),

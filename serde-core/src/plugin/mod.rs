@@ -15,9 +15,9 @@ mod wire;
 
 use std::path::Path;
 
+use abi::Func;
 #[doc(hidden)]
 pub use abi::RawFunc;
-use abi::Func;
 use codec::CodecPort;
 use container::{InputPort, OutputPort};
 use function::FunctionPort;
@@ -130,7 +130,8 @@ impl RegistryPort {
                 continue;
             };
             registry.add_serde(&names_of(&names), move |setup| {
-                let (schema, properties, settings) = (setup.schema.clone(), setup.properties.clone(), setup.settings.clone());
+                let (schema, properties, settings) =
+                    (setup.schema.clone(), setup.properties.clone(), setup.settings.clone());
                 let table = TableDef { schema, properties, settings, ..TableDef::default() };
                 Ok(SerDeProxy::new(make.call((table, setup.line_separated))?, setup.schema))
             });

@@ -52,10 +52,12 @@ impl RequestPort {
     pub fn export(request: &ReadRequest) -> Self {
         let export_filter = |filter: &Arc<dyn RowFilter>| {
             let (columns, filter) = (filter.columns().to_vec(), filter.clone());
-            let as_column = |keep: BooleanBuffer| Column::from_values(DataType::Boolean, keep.len(), Values::Boolean(keep), None);
+            let as_column =
+                |keep: BooleanBuffer| Column::from_values(DataType::Boolean, keep.len(), Values::Boolean(keep), None);
             FilterPort { columns, select: Func::new(move |block, _| filter.select(&block).map(as_column)) }
         };
-        let (table, filters) = (TablePort::export(request.table()), request.filters.iter().map(export_filter).collect());
+        let (table, filters) =
+            (TablePort::export(request.table()), request.filters.iter().map(export_filter).collect());
         Self { table, output: request.output.clone(), filters, options: request.options() }
     }
 

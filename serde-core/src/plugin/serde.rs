@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::abi::Func;
 use super::reading::{Read, RequestPort, relay};
 use super::wire::{Blob, wire_struct};
-use crate::{Block, BlockWriter, Column, Framing, Location, Origin, ReadRequest, RecordBuffer, Records, Registry, Result};
+use crate::{
+    Block, BlockWriter, Column, Framing, Location, Origin, ReadRequest, RecordBuffer, Records, Registry, Result,
+};
 use crate::{Row, RowWriter, Schema, SerDe, Span, Table, TableDef};
 
 wire_struct! {
@@ -36,7 +38,9 @@ impl SerDePort {
         let decoder = Func::new(move |request: RequestPort, _| {
             let reading = request.import(Some(for_decoder.clone()));
             Ok(Func::new(move |(spans, emit): (Vec<Span>, _), bytes| {
-                Ok(reading.run(&emit, |output| output.records(Records { bytes, spans: &spans, origin: Origin::AfterRows(0) })))
+                Ok(reading.run(&emit, |output| {
+                    output.records(Records { bytes, spans: &spans, origin: Origin::AfterRows(0) })
+                }))
             }))
         });
         let serialize = Func::new(move |block, _| {
@@ -72,10 +76,12 @@ impl Clone for SerDeProxy {
 impl SerDe for SerDeProxy {
     fn deserialize(&mut self, record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
         let definition = TableDef { schema: self.schema.clone(), ..TableDef::default() };
-        let request = ReadRequest::new(Table::without_container(definition, Some(Box::new(self.clone())), Registry::new()));
+        let request =
+            ReadRequest::new(Table::without_container(definition, Some(Box::new(self.clone())), Registry::new()));
         let (spans, mut decoded) = ([Span::new(0..record.len())], None);
         let keep = &mut |block| Ok(decoded.replace(block)).map(drop);
-        let outcome = crate::scan::Workspace::default().read(&Arc::new(request), 0, keep, |output| output.records(Records::new(record, &spans, 0)));
+        let outcome = crate::scan::Workspace::default()
+            .read(&Arc::new(request), 0, keep, |output| output.records(Records::new(record, &spans, 0)));
         outcome.result?;
         let Some(decoded) = decoded else {
             row.skip();
@@ -88,7 +94,8 @@ impl SerDe for SerDeProxy {
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
-        let columns = row.values().zip(self.schema.iter()).map(|(value, field)| Column::constant(value, &field.data_type));
+        let columns =
+            row.values().zip(self.schema.iter()).map(|(value, field)| Column::constant(value, &field.data_type));
         let (Blob(record), _) = self.port.serialize.call(Block::new(columns.collect(), 1))?;
         output.extend(record);
         Ok(())
@@ -120,10 +127,13 @@ impl SerDe for SerDeProxy {
 
     fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
         let before = output.iter().len() as u64;
-        let (Blob(bytes), lengths) = self.port.serialize.call(block.clone()).map_err(|error| error.after_rows(before))?;
+        let (Blob(bytes), lengths) =
+            self.port.serialize.call(block.clone()).map_err(|error| error.after_rows(before))?;
         let mut rest = &bytes[..];
         lengths.into_iter().try_for_each(|length| {
-            output.push(|record| rest.split_off(..length).map(|bytes| record.extend_from_slice(bytes)).ok_or_else(super::abi::garbled))
+            output.push(|record| {
+                rest.split_off(..length).map(|bytes| record.extend_from_slice(bytes)).ok_or_else(super::abi::garbled)
+            })
         })
     }
 }

@@ -4,7 +4,7 @@ use std::mem::take;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::bad_values::{TallyEntry, Tally};
+use super::bad_values::{Tally, TallyEntry};
 use super::{ReadRequest, Wanted};
 use crate::parallel::Emit;
 use crate::{
@@ -108,7 +108,8 @@ impl Workspace {
             self.serde = None;
             self.request = Some(request.clone());
         }
-        let mut output = BlockWriter { request, workspace: self, lane, emit, tally: Tally::default(), downstream_error: None };
+        let mut output =
+            BlockWriter { request, workspace: self, lane, emit, tally: Tally::default(), downstream_error: None };
         let result = guard::decoding(|| read(&mut output));
         let outcome = Outcome { result, downstream_error: output.downstream_error, bad_values: output.tally.0 };
         if outcome.result.is_err() {

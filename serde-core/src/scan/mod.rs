@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use bad_values::BadValues;
 use bad_values::Tally;
 pub(crate) use bad_values::TallyEntry;
-pub(crate) use block_writer::{Outcome, Workspace};
 pub use block_writer::{BlockWriter, Buffers, RowWriter};
+pub(crate) use block_writer::{Outcome, Workspace};
 pub use predicate::{Comparison, Predicate, Statistics};
 pub use request::{ReadRequest, RowFilter, ScanOptions};
 pub use wanted::Wanted;
@@ -81,7 +81,8 @@ impl Scan {
     }
 
     fn read(&self, lane: usize, split: Split, scratch: &mut Scratch, emit: Emit<'_>) -> Result<()> {
-        let Outcome { result, downstream_error, bad_values } = scratch.get::<Workspace>().read(&self.files[lane].1, lane, emit, split.read);
+        let Outcome { result, downstream_error, bad_values } =
+            scratch.get::<Workspace>().read(&self.files[lane].1, lane, emit, split.read);
         for entry in bad_values {
             self.tally.lock().unwrap_or_else(PoisonError::into_inner).add(entry);
         }
