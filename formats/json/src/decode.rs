@@ -50,8 +50,8 @@ impl Decoder<'_> {
         let may_be_octal = scalar == Scalar::Integer && self.options.is_openx();
         let locate = move |row: u32| match cells[row as usize] {
             token if may_be_octal && matches!(bytes.get(token.range()), Some([b'0', _, ..])) => None,
-            token if plain >> token.kind() as u8 & 1 == 1 => Some(Span::new(token.range())),
-            token => (token.kind() == Kind::Null).then_some(Span { start: 1, end: 0 }),
+            token if token.is_in(plain) => Some(Span::new(token.range())),
+            token => token.is_in(Kind::set(&[Kind::Null])).then_some(Span { start: 1, end: 0 }),
         };
         out.extend_fields(bytes, None, rows, locate, &mut |row, slot| self.scalar(scalar, cells[row as usize], slot));
         Ok(())

@@ -145,7 +145,7 @@ impl<S: Simd> Scanner<'_, S> {
     }
 
     fn object(&mut self, start: usize, in_array: bool) -> Option<usize> {
-        let end = match self.parser.any_value::<false>(start, self.tape) {
+        let end = match self.parser.value::<false>(start, self.tape) {
             Ok((_, end)) => end,
             Err(fault) => {
                 // A fault on the last line may only be the end of the buffer.

@@ -1,56 +1,27 @@
 //! The first pass: checks each record, and notes the token of each wanted column.
 
-use fearless_simd::{prelude::*, u8x32};
-use hashbrown::HashMap;
+use fearless_simd::Simd;
 use hivelet_serde::{Schema, Span};
 
 use crate::{
     fields::Fields,
+    gaps::{Gaps, START, UNKNOWN},
     options::Options,
     parser::{Fault, Lacks, Parser, Step, Tape},
     token::{Parsed, Token},
 };
 
-/// How many gaps are remembered, and how long one may be. Others are parsed each time.
-const MAX_GAPS: usize = 4096;
-const MAX_GAP_LENGTH: usize = 256;
-/// The field of a gap that ends its object.
+/// The field of a gap that ends its object. That of an unknown key is one past the last.
 const END: u32 = u32::MAX;
-
-/// The bytes between two values of a record, such as `, "id": `, and what they lead to.
-///
-/// Records mostly repeat the gaps of the record before, so one comparison replaces the parsing and look-up of a key.
-#[derive(Clone, Debug, Default)]
-struct Gap {
-    head: [u8; 32],
-    /// The bytes of `head` that count.
-    mask: u32,
-    length: u32,
-    /// One past the last field for an unknown key.
-    field: u32,
-    /// The gap that came next the last time.
-    next: u32,
-    tail: Box<[u8]>,
-}
-
-impl Gap {
-    #[inline(always)]
-    fn is_at<S: Simd>(&self, parser: Parser<S>, at: usize) -> bool {
-        let same = u8x32::load_array(parser.simd, parser.window(at)).simd_eq(u8x32::load_array(parser.simd, self.head));
-        !(same.to_bitmask() as u32) & self.mask == 0
-            && (self.length <= 32 || parser.bytes.get(at + 32..at + self.length as usize) == Some(&self.tail))
-    }
-}
+/// How many records are read side by side.
+const LANES: usize = 32;
 
 /// The tokens of some rows.
 #[derive(Clone, Debug)]
 pub struct Index {
     fields: Fields,
     refuse_unknown_keys: bool,
-    /// Only a cache: no result depends on it. The first two match nothing, and their `next` are the first gap of a
-    /// record and the gap after one that is not remembered.
-    gaps: Vec<Gap>,
-    gap_numbers: HashMap<Box<[u8]>, u32>,
+    gaps: Gaps,
     /// A run of cells for each wanted column, after one that takes all other values.
     cells: Vec<Token>,
     /// Where each field's run starts.
@@ -62,12 +33,10 @@ pub struct Index {
 
 impl Index {
     pub fn new(schema: &Schema, options: &Options) -> Self {
-        let unmatched = Gap { length: u32::MAX, mask: u32::MAX, ..Gap::default() };
         Self {
             fields: Fields::new(schema, options),
             refuse_unknown_keys: options.refuse_unknown_keys,
-            gaps: vec![unmatched; 2],
-            gap_numbers: HashMap::new(),
+            gaps: Gaps::default(),
             cells: Vec::new(),
             runs: vec![0; schema.len() + 1],
             capacity: 0,
@@ -102,93 +71,160 @@ impl Index {
     }
 
     /// Reads records into the rows from `row` on, while each is exactly one object. Gives how many were.
+    ///
+    /// The parser sees the whole buffer, so that its loads need no padding. It may overrun a malformed record.
     #[inline(always)]
     pub fn read_objects<S: Simd>(&mut self, parser: Parser<S>, records: &[Span], row: usize) -> usize {
-        // The parser sees the whole buffer, so that its loads need no padding. It may overrun a malformed record.
-        for (count, record) in records.iter().enumerate() {
-            if self.read_object(parser, record.start as usize, row + count).ok() != Some(record.end as usize) {
-                return count;
+        // A record that stops the reading wastes the work on those beside it, so there are few at first.
+        let mut done = 0;
+        while done < records.len() {
+            let batch = &records[done..records.len().min(done + (2 * done).clamp(1, LANES))];
+            let mut ends = [0; LANES];
+            self.read_side_by_side(parser, batch, row + done, &mut ends);
+            if let Some(good) = batch.iter().zip(ends).position(|(record, end)| end == 0 || end != record.end as usize)
+            {
+                (good..batch.len()).for_each(|spoilt| self.clear_row(row + done + spoilt));
+                return done + good;
+            }
+            done += batch.len();
+        }
+        done
+    }
+
+    /// Takes all `records` through one guessed gap and its value, and then through the next. Within a record each
+    /// step waits for the one before; across records the processor overlaps them, and meets values of one type.
+    ///
+    /// A record that strays from the guesses is finished alone. `ends` gets where each well-formed object ends.
+    #[inline(always)]
+    fn read_side_by_side<S: Simd>(
+        &mut self,
+        parser: Parser<S>,
+        records: &[Span],
+        row: usize,
+        ends: &mut [usize; LANES],
+    ) {
+        let mut places = [0; LANES];
+        places.iter_mut().zip(records).for_each(|(place, record)| *place = record.start as usize);
+        let (mut live, mut last) = (u32::MAX >> (LANES - records.len()), START);
+        while live != 0 {
+            let (mut strays, mut next) = (live, last);
+            if let Some((number, &gap)) = self.gaps.guess(last) {
+                let (run, mut unusual) = (self.runs.get(gap.field as usize).copied(), 0);
+                let cells = &mut self.cells[run.unwrap_or(0) + row..];
+                (strays, next) = (0, number);
+                for lane in lanes(live) {
+                    let at = places[lane];
+                    if !parser.window(at).is_some_and(
+                        #[inline(always)]
+                        |window| gap.starts(parser.simd, window),
+                    ) {
+                        strays |= 1 << lane;
+                    } else if run.is_some()
+                        && let Some(scalar) = parser.usual_scalar(at + gap.length)
+                    {
+                        (cells[lane], places[lane]) = scalar;
+                    } else {
+                        unusual |= 1 << lane;
+                    }
+                }
+                for lane in lanes(unusual) {
+                    let at = places[lane] + gap.length;
+                    match run.map(|run| self.read_value(parser, at, run, row + lane)) {
+                        Some(Ok(end)) => places[lane] = end,
+                        Some(Err(_)) => live ^= 1 << lane,
+                        None => (ends[lane], live) = (at, live ^ 1 << lane),
+                    }
+                }
+            }
+            for lane in lanes(strays) {
+                ends[lane] = self.read_members(parser, places[lane], last, row + lane).unwrap_or(0);
+            }
+            (live, last) = (live ^ strays, next);
+        }
+    }
+
+    /// Reads the object at `at` into a row.
+    #[inline(always)]
+    pub fn read_object<S: Simd>(&mut self, parser: Parser<S>, at: usize, row: usize) -> Step {
+        self.read_members(parser, at, START, row)
+    }
+
+    /// Reads what is left of an object after gap `last` and its value.
+    #[inline(always)]
+    fn read_members<S: Simd>(&mut self, parser: Parser<S>, mut at: usize, mut last: usize, row: usize) -> Step {
+        loop {
+            let field;
+            (last, field, at) = match (self.gaps.guess(last), parser.window(at)) {
+                (Some((number, gap)), Some(window)) if gap.starts(parser.simd, window) => {
+                    (number, gap.field, at + gap.length)
+                }
+                _ => self.read_gap(parser, at, last)?,
+            };
+            let Some(&run) = self.runs.get(field as usize) else { return Ok(at) };
+            match parser.usual_scalar(at) {
+                Some(scalar) => (self.cells[run + row], at) = scalar,
+                None => at = self.read_value(parser, at, run, row)?,
             }
         }
-        records.len()
     }
 
     #[inline(always)]
-    pub fn read_object<S: Simd>(&mut self, parser: Parser<S>, mut at: usize, row: usize) -> Step {
-        let (mut last, start) = (0, at);
-        loop {
-            let guess = self.gaps[last].next as usize;
-            let gap = &self.gaps[guess];
-            let field;
-            (last, field, at) = if gap.is_at(parser, at) {
-                (guess, gap.field, at + gap.length as usize)
-            } else {
-                self.read_gap(parser, at, at == start, last)?
-            };
-            let Some(&run) = self.runs.get(field as usize) else { return Ok(at) };
-            (self.cells[run + row], at) = parser.value(at, run > 0, &mut self.tape)?;
-        }
+    fn read_value<S: Simd>(&mut self, parser: Parser<S>, at: usize, run: usize, row: usize) -> Step {
+        let value =
+            if run > 0 { parser.value::<true>(at, &mut self.tape) } else { parser.value::<false>(at, &mut self.tape) };
+        let (token, end) = value?;
+        self.cells[run + row] = token;
+        Ok(end)
     }
 
     /// Parses a gap that was not foreseen, and gives its number, its field and its end.
     #[inline(always)]
-    fn read_gap<S: Simd>(
-        &mut self,
-        parser: Parser<S>,
-        at: usize,
-        first: bool,
-        last: usize,
-    ) -> Step<(usize, u32, usize)> {
-        let next = match (first, parser.byte(at)) {
-            (true, b'{') => parser.space(at + 1),
-            (true, _) => return Err(Fault { at, lacks: Lacks::Object }),
-            (false, _) => parser.separator(at, b'}')?,
+    fn read_gap<S: Simd>(&mut self, parser: Parser<S>, at: usize, last: usize) -> Step<(usize, u32, usize)> {
+        let next = match (last, parser.byte(at)) {
+            (START, b'{') => parser.space(at + 1),
+            (START, _) => return Err(Fault { at, lacks: Lacks::Object }),
+            _ => parser.separator(at, b'}')?,
         };
-        let (key, end) = if parser.byte(next) == b'}' {
-            (None, next + 1)
-        } else {
-            parser.key(next).map(|(key, end)| (Some(key), end))?
+        let (key, end) = match parser.byte(next) {
+            b'}' => (None, next + 1),
+            _ => parser.key(next).map(|(key, end)| (Some(key), end))?,
         };
-        let text = &parser.bytes[at..end];
-        let (number, field) = match self.gap_numbers.get(text) {
-            Some(&number) => (number as usize, self.gaps[number as usize].field),
-            None => self.learn(parser.bytes, text, key)?,
+        let Some(window) = parser.window(at) else { return Ok((UNKNOWN, self.field_of(parser.bytes, key)?, end)) };
+        let (number, field) = match self.gaps.find(parser.simd, window, end - at) {
+            Some(known) => known,
+            None => {
+                self.field_of(parser.bytes, key).map(|field| (self.gaps.add(&parser.bytes[at..end], field), field))?
+            }
         };
-        self.gaps[last].next = number as u32;
+        self.gaps.link(last, number);
         Ok((number, field, end))
     }
 
     #[inline(never)]
-    fn learn(&mut self, bytes: &[u8], text: &[u8], key: Option<Token>) -> Step<(usize, u32)> {
-        let Some(key) = key else { return Ok((self.remember(text, END), END)) };
-        let field = match self.fields.find(Parsed { bytes, tokens: &[] }.text(key, &mut self.scratch), 0) {
-            Some(field) => field as u32,
-            None if self.refuse_unknown_keys => return Err(Fault { at: key.range().start, lacks: Lacks::Column }),
-            None => self.fields.leaders.len() as u32,
-        };
-        Ok((self.remember(text, field), field))
-    }
-
-    fn remember(&mut self, text: &[u8], field: u32) -> usize {
-        // The same bytes could start a longer gap if they end in the `=` of `=>`, or in a comment.
-        let open_ended = text.ends_with(b"=") || text.contains(&b'#') || text.windows(2).any(|pair| pair == b"//");
-        if open_ended || text.len() > MAX_GAP_LENGTH || self.gaps.len() == MAX_GAPS {
-            return 1;
+    fn field_of(&mut self, bytes: &[u8], key: Option<Token>) -> Step<u32> {
+        let Some(key) = key else { return Ok(END) };
+        match self.fields.find(Parsed { bytes, tokens: &[] }.text(key, &mut self.scratch), 0) {
+            Some(field) => Ok(field as u32),
+            None if self.refuse_unknown_keys => Err(Fault { at: key.range().start, lacks: Lacks::Column }),
+            None => Ok(self.fields.leaders.len() as u32),
         }
-        let (head, tail) = text.split_at(text.len().min(32));
-        let mut gap = Gap { mask: u32::MAX >> (32 - head.len()), length: text.len() as u32, field, ..Gap::default() };
-        gap.head[..head.len()].copy_from_slice(head);
-        gap.tail = tail.into();
-        self.gap_numbers.insert(text.into(), self.gaps.len() as u32);
-        self.gaps.push(gap);
-        self.gaps.len() - 1
     }
 
     /// Reads an array as a row whose columns are its items, as OpenX does.
     pub fn read_array<S: Simd>(&mut self, parser: Parser<S>, at: usize, row: usize) -> Step {
-        let (array, end) = parser.any_value::<true>(at, &mut self.tape)?;
+        let (array, end) = parser.value::<true>(at, &mut self.tape)?;
         let items = Parsed { bytes: parser.bytes, tokens: &self.tape.tokens }.children(array);
         items.zip(&self.fields.leaders).for_each(|(item, &field)| self.cells[self.runs[field] + row] = item);
         Ok(end)
     }
+}
+
+/// The places of the set bits.
+#[inline(always)]
+fn lanes(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }

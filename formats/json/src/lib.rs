@@ -6,6 +6,7 @@
 mod decode;
 mod fields;
 mod framing;
+mod gaps;
 mod index;
 mod options;
 mod parser;

@@ -2,7 +2,7 @@
 //!
 //! Each method takes an offset and gives the offset after what it read.
 
-use fearless_simd::{prelude::*, u8x16, u8x32};
+use fearless_simd::{prelude::*, u8x32};
 use hivelet_serde::Error;
 
 use crate::token::{Kind, Token, code_unit};
@@ -79,27 +79,19 @@ pub struct Parser<'a, S> {
     pub lenient: bool,
 }
 
-#[cold]
-fn padded<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    std::array::from_fn(|index| bytes.get(at + index).copied().unwrap_or(b'\n'))
-}
-
-impl<S: Simd> Parser<'_, S> {
+impl<'a, S: Simd> Parser<'a, S> {
     /// The byte at `at`, or 0 past the end.
     #[inline(always)]
     pub fn byte(self, at: usize) -> u8 {
         self.bytes.get(at).copied().unwrap_or(0)
     }
 
-    /// The bytes from `at` on, with line ends past the end.
+    /// The next `N` bytes, if there are that many.
     #[inline(always)]
-    pub fn window<const N: usize>(self, at: usize) -> [u8; N] {
-        // The mask changes no offset, and tells the compiler that the sum cannot overflow.
+    pub fn window<const N: usize>(self, at: usize) -> Option<&'a [u8; N]> {
+        // The mask changes no offset, and spares a check that the sum does not overflow.
         let at = at & u32::MAX as usize;
-        match self.bytes.get(at..at + N) {
-            Some(window) => window.try_into().expect("N bytes"),
-            None => padded(self.bytes, at),
-        }
+        self.bytes.get(at..at + N)?.first_chunk()
     }
 
     /// Passes over white space and comments.
@@ -118,59 +110,65 @@ impl<S: Simd> Parser<'_, S> {
         }
     }
 
-    /// Reads any value. The tokens inside an array or object are added to `tape` only with `keep`.
+    /// Reads a string with no escapes, a short number with no exponent or a keyword, if one is at `at` and not at the
+    /// very end. It calls nothing, so a loop around it stays in registers.
     #[inline(always)]
-    pub fn value(self, at: usize, keep: bool, tape: &mut Tape) -> Step<(Token, usize)> {
-        match self.usual_scalar(at) {
-            Some(scalar) => Ok(scalar),
-            None if keep => self.any_value::<true>(at, tape),
-            None => self.any_value::<false>(at, tape),
-        }
-    }
-
-    /// Reads a string with no escapes, a short number with no exponent or a keyword, if one is at `at`.
-    #[inline(always)]
-    fn usual_scalar(self, at: usize) -> Option<(Token, usize)> {
-        let window: [u8; 16] = self.window(at);
+    pub fn usual_scalar(self, at: usize) -> Option<(Token, usize)> {
+        let window: &[u8; 33] = self.window(at)?;
         if window[0] == b'"' {
-            let end = self.string_stop(at + 1, b'"');
+            let mut stops = self.stops(window.last_chunk()?, b'"');
+            let mut end = at + 1;
+            while stops == 0 {
+                end += 32;
+                stops = self.stops(self.window(end)?, b'"');
+            }
+            end += stops.trailing_zeros() as usize;
             return (self.byte(end) == b'"').then_some((Token::new(Kind::String, at + 1..end), end + 1));
         }
-        let values = u8x16::load_array(self.simd, window) - u8x16::splat(self.simd, b'0');
-        let others = !(values.simd_le(u8x16::splat(self.simd, 9)).to_bitmask() as u32);
-        let (kind, length) = if others & 1 == 0 || window[0] == b'-' && others & 2 == 0 {
-            let others = others & !1;
-            let whole = others.trailing_zeros() as usize;
-            if window[whole % 16] == b'.' && others >> whole & 2 == 0 {
-                (Kind::Number, (others & (others - 1)).trailing_zeros() as usize)
-            } else {
-                (Kind::Integer, whole)
+        let (kind, length) = match window {
+            [..=b'9', ..] => {
+                let text = u8x32::load_array_ref(self.simd, window.first_chunk()?);
+                let digits =
+                    (text - u8x32::splat(self.simd, b'0')).simd_le(u8x32::splat(self.simd, 9)).to_bitmask() as u32;
+                let points = text.simd_eq(u8x32::splat(self.simd, b'.')).to_bitmask() as u32;
+                let others = !(digits | points | u32::from(window[0] == b'-'));
+                let inside = others.wrapping_sub(1) & !others;
+                let points = points & inside;
+                // There is one point at most, and digits stand on both its sides and at the end.
+                if points & (points.wrapping_sub(1) | !(digits << 1)) != 0 || inside & !(inside >> 1) & digits == 0 {
+                    return None;
+                }
+                (if points == 0 { Kind::Integer } else { Kind::Number }, others.trailing_zeros() as usize)
             }
-        } else {
-            match window {
-                [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
-                [b't', b'r', b'u', b'e', ..] => (Kind::Boolean, 4),
-                [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Boolean, 5),
-                _ => return None,
-            }
+            [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
+            [b't', b'r', b'u', b'e', ..] => (Kind::Boolean, 4),
+            [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Boolean, 5),
+            _ => return None,
         };
-        let end = at + length;
-        matches!(self.byte(end), b',' | b'}' | b']').then_some((Token::new(kind, at..end), end))
+        let ends = window[length] == b',' || matches!(window[length], b'}' | b']' | b'\n');
+        ends.then_some((Token::new(kind, at..at + length), at + length))
     }
 
-    /// The next quote, backslash or line end.
+    /// A bit for each quote, backslash and line end.
+    #[inline(always)]
+    fn stops(self, window: &[u8; 32], quote: u8) -> u32 {
+        let text = u8x32::load_array_ref(self.simd, window);
+        let stops = text.simd_eq(u8x32::splat(self.simd, quote))
+            | text.simd_eq(u8x32::splat(self.simd, b'\\'))
+            | text.simd_eq(u8x32::splat(self.simd, b'\n'));
+        stops.to_bitmask() as u32
+    }
+
+    /// The next quote, backslash or line end, or else the end.
     #[inline(always)]
     fn string_stop(self, mut at: usize, quote: u8) -> usize {
-        loop {
-            let window = u8x32::load_array(self.simd, self.window(at));
-            let stops = window.simd_eq(u8x32::splat(self.simd, quote))
-                | window.simd_eq(u8x32::splat(self.simd, b'\\'))
-                | window.simd_eq(u8x32::splat(self.simd, b'\n'));
-            match stops.to_bitmask() {
+        while let Some(window) = self.window(at) {
+            match self.stops(window, quote) {
                 0 => at += 32,
                 stops => return at + stops.trailing_zeros() as usize,
             }
         }
+        at + self.bytes[at..].iter().take_while(|byte| ![quote, b'\\', b'\n'].contains(byte)).count()
     }
 
     /// Reads a string whose opening quote is at `at`.
@@ -238,8 +236,9 @@ impl<S: Simd> Parser<'_, S> {
         if self.byte(at) == closer && !self.lenient { Err(Fault { at, lacks: Lacks::Value }) } else { Ok(at) }
     }
 
+    /// Reads any value. The tokens inside an array or object are added to `tape` only with `KEEP`.
     #[inline(never)]
-    pub fn any_value<const KEEP: bool>(self, at: usize, tape: &mut Tape) -> Step<(Token, usize)> {
+    pub fn value<const KEEP: bool>(self, at: usize, tape: &mut Tape) -> Step<(Token, usize)> {
         self.simd.vectorize(
             #[inline(always)]
             || {

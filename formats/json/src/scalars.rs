@@ -35,14 +35,13 @@ impl Scalar {
 
     /// A bit for each kind of token whose bytes, if a text file could hold them as this type, mean the same here.
     pub fn plain_kinds(self, options: &Options) -> u8 {
-        let kinds: &[Kind] = match self {
+        Kind::set(match self {
             Self::Text | Self::Integer | Self::Number => &[Kind::String, Kind::Integer, Kind::Number],
             Self::Boolean => &[Kind::Boolean, Kind::String],
             Self::Date => &[Kind::String],
             Self::Timestamp if options.timestamp_formats.is_none() => &[Kind::String],
             Self::Timestamp | Self::Binary => &[],
-        };
-        kinds.iter().map(|&kind| 1 << kind as u8).sum()
+        })
     }
 
     /// Whether a union should pick this type for a scalar.

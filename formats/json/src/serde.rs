@@ -138,7 +138,6 @@ impl SerDe for JsonSerDe {
             next += count;
             let Some(record) = batch.get(count) else { continue };
 
-            self.index.clear_row(row + count);
             let place = |part: Span| Span { start: places[next].start + (part.start - record.start), ..places[next] };
             let locate = |part: Span| match records.origin {
                 Origin::Spans(offset, _) => Location::Byte(offset + u64::from(place(part).start)),

@@ -21,6 +21,14 @@ pub enum Kind {
     Object,
 }
 
+impl Kind {
+    /// A bit for each of `kinds`.
+    #[inline(always)]
+    pub fn set(kinds: &[Self]) -> u8 {
+        kinds.iter().map(|&kind| 1 << kind as u8).sum()
+    }
+}
+
 /// A kind and a range, in one word. The default is a null.
 ///
 /// A scalar's range is in the text, without quotes. That of an array or object is in the list of tokens, and holds
@@ -53,9 +61,15 @@ impl Token {
         (self.0 >> 33) as usize..(self.0 >> 3) as usize & MAX_BUFFER
     }
 
+    /// Whether its kind is among those that [`Kind::set`] was given.
+    #[inline(always)]
+    pub fn is_in(self, kinds: u8) -> bool {
+        kinds >> (self.0 & 7) & 1 == 1
+    }
+
     #[inline(always)]
     pub fn is_nested(self) -> bool {
-        matches!(self.kind(), Kind::Array | Kind::Object)
+        self.0 & 7 >= Kind::Array as u64
     }
 }
 
@@ -121,15 +135,35 @@ impl Iterator for Children<'_> {
 }
 
 /// The code unit that four hexadecimal digits at the start of `text` spell.
-pub fn code_unit(text: &[u8]) -> Option<u16> {
-    text.first_chunk::<4>()?.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+#[inline(always)]
+pub fn code_unit(text: &[u8]) -> Option<u32> {
+    /// All bits are set for what is not a digit.
+    static DIGITS: [i8; 256] = {
+        let (mut digits, mut byte) = ([-1; 256], 0);
+        while byte < digits.len() {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                digits[byte] = digit as i8;
+            }
+            byte += 1;
+        }
+        digits
+    };
+    let unit =
+        text.first_chunk::<4>()?.iter().fold(0, |unit, &digit| unit << 4 | i32::from(DIGITS[usize::from(digit)]));
+    unit.try_into().ok()
 }
 
 /// Appends the text of a string that the parser has accepted. Half a surrogate pair becomes `?`, as in Hive.
 pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
     out.reserve(text.len());
     loop {
-        // Escapes come in runs.
+        // Escapes come in runs, with a space between them.
+        if let [byte, b'\\', ..] = *text
+            && byte != b'\\'
+        {
+            out.push(byte);
+            text = &text[1..];
+        }
         if text.first() != Some(&b'\\') {
             let (plain, rest) = text.split_at(memchr::memchr(b'\\', text).unwrap_or(text.len()));
             out.extend_from_slice(plain);
@@ -146,13 +180,17 @@ pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
             b'f' => 12,
             b'r' => b'\r',
             b'u' => {
-                let units = [code_unit(text), text[4..].strip_prefix(b"\\u").and_then(code_unit)];
-                let c = char::decode_utf16(units.into_iter().flatten()).next().and_then(Result::ok).unwrap_or('?');
-                text = &text[c.len_utf16() * 6 - 2..];
-                let mut encoded = [0; 4];
-                let end = out.len() + c.encode_utf8(&mut encoded).len();
-                out.extend_from_slice(&encoded);
-                out.truncate(end);
+                let mut code = code_unit(text).unwrap_or_default();
+                text = &text[4..];
+                if (0xD800..0xDC00).contains(&code)
+                    && let Some(low @ 0xDC00..0xE000) = text.strip_prefix(b"\\u").and_then(code_unit)
+                {
+                    (code, text) = (0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00), &text[6..]);
+                }
+                let start = out.len();
+                out.extend_from_slice(&[0; 4]);
+                let length = char::from_u32(code).unwrap_or('?').encode_utf8(&mut out[start..]).len();
+                out.truncate(start + length);
                 continue;
             }
             &other => other,

@@ -32,7 +32,7 @@ impl JsonReader {
         self.0.tokens.clear();
         let read = dispatch!(Level::new(), simd => {
             let parser = Parser { simd, bytes: record, lenient: false };
-            parser.any_value::<true>(0, &mut self.0).map(|(token, end)| (token, parser.space(end)))
+            parser.value::<true>(0, &mut self.0).map(|(token, end)| (token, parser.space(end)))
         });
         match read {
             Ok((token, end)) if end == record.len() => {

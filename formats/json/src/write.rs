@@ -1,6 +1,6 @@
 //! Writes rows as JSON objects.
 
-use hivelet_serde::{DataType, Error, Result, Row, Schema, Value, scalar};
+use hivelet_serde::{Column, DataType, Date, Decimal, Error, Result, Row, Schema, Timestamp, Values, scalar};
 
 use crate::options::{Dialect, Options};
 
@@ -17,18 +17,27 @@ pub struct JsonWriter {
 /// What is known of a type before its values.
 #[derive(Clone, Debug)]
 struct Layout {
-    /// For each field of a struct, a comma, its key and a colon.
-    keys: Vec<Vec<u8>>,
+    /// For each field of a struct.
+    keys: Vec<Key>,
     children: Vec<Layout>,
+}
+
+/// A comma, a key and a colon, padded so that it is copied in whole vectors and with no call.
+#[derive(Clone, Debug)]
+struct Key {
+    padded: Vec<[u8; 32]>,
+    length: usize,
 }
 
 impl Layout {
     fn new(data_type: &DataType, options: &Options) -> Self {
         let key = |name| {
-            let mut key = vec![b','];
-            scalar::write_quoted(options.key_of(name).as_bytes(), &mut key);
-            key.push(b':');
-            key
+            let mut text = vec![b','];
+            scalar::write_quoted(options.key_of(name).as_bytes(), &mut text);
+            text.push(b':');
+            let length = text.len();
+            text.resize(length.next_multiple_of(32), 0);
+            Key { padded: text.as_chunks().0.to_vec(), length }
         };
         Self {
             keys: if let DataType::Struct(fields) = data_type { fields.names().map(key).collect() } else { Vec::new() },
@@ -58,87 +67,100 @@ impl JsonWriter {
 
     /// Appends `row` as one object, with no line end.
     pub fn write_row(&self, row: Row<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let written = self.object(&self.row, row.values(), out);
+        let (columns, row) = row.cells();
+        let written = self.object(&self.row, columns, row, out);
         written.map_err(|(column, cause)| Error::unrepresentable(cause).in_column(&self.schema[column].name))
     }
 
-    #[inline(always)]
-    fn object<'v>(
+    fn object(
         &self,
         layout: &Layout,
-        values: impl Iterator<Item = Value<'v>>,
+        columns: &[Column],
+        row: usize,
         out: &mut Vec<u8>,
     ) -> Result<(), (usize, &'static str)> {
         let start = out.len();
-        for (index, ((value, key), layout)) in values.zip(&layout.keys).zip(&layout.children).enumerate() {
-            if !(self.omit_nulls && value.is_null()) {
-                out.extend_from_slice(key);
-                self.value(layout, value, out).map_err(|cause| (index, cause))?;
+        for (index, ((column, key), layout)) in columns.iter().zip(&layout.keys).zip(&layout.children).enumerate() {
+            if !(self.omit_nulls && column.is_null(row)) {
+                let end = out.len() + key.length;
+                key.padded.iter().for_each(|part| out.extend_from_slice(part));
+                out.truncate(end);
+                self.value(layout, column, row, out).map_err(|cause| (index, cause))?;
             }
         }
         enclose(*b"{}", start, out);
         Ok(())
     }
 
+    /// Reads the storage itself: building a `Value` would cost more than printing it.
     #[inline(always)]
-    fn value(&self, layout: &Layout, value: Value<'_>, out: &mut Vec<u8>) -> Written {
-        match value {
-            Value::Null => out.extend_from_slice(b"null"),
-            Value::Int(value) => scalar::write_integer(value.into(), out),
-            Value::BigInt(value) => scalar::write_integer(value, out),
-            Value::Boolean(_) | Value::TinyInt(_) | Value::SmallInt(_) => value.write_text(out),
-            Value::Float(value) if value.is_finite() => scalar::write_float(value, out),
-            Value::Double(value) if value.is_finite() => scalar::write_double(value, out),
-            Value::Decimal(value) => if self.pad_decimals { value } else { value.normalize() }.write_text(out),
-            Value::String(text) => return string(text, out),
-            Value::Date(date) => quoted(out, |out| date.write_text(out)),
-            Value::Array(_) | Value::Map(_) | Value::Struct(_) | Value::Union(_) => {
-                return self.nested(layout, value, out);
-            }
-            _ => return self.as_string(value, out),
-        }
-        Ok(())
-    }
-
-    fn as_string(&self, value: Value<'_>, out: &mut Vec<u8>) -> Written {
-        match value {
-            Value::Null => return Err("JSON cannot hold a map key that is NULL"),
-            Value::Binary(bytes) if !self.raw_binary => quoted(out, |out| scalar::write_base64(bytes, out)),
-            Value::String(text) | Value::Binary(text) => string(text, out)?,
-            Value::Char(padded) => string(padded.text, out)?,
-            Value::Array(_) | Value::Map(_) | Value::Struct(_) | Value::Union(_) => {
-                string(value.to_string().as_bytes(), out)?
-            }
-            _ => quoted(out, |out| value.write_text(out)),
-        }
-        Ok(())
-    }
-
-    fn nested(&self, layout: &Layout, value: Value<'_>, out: &mut Vec<u8>) -> Written {
-        let start = out.len();
-        let mut member = |key, value, layout| {
-            out.push(b',');
-            self.as_string(key, out)?;
-            out.push(b':');
-            self.value(layout, value, out)
-        };
-        match value {
-            Value::Map(entries) => {
-                entries.iter().try_for_each(|(key, value)| member(key, value, &layout.children[1]))?
-            }
-            Value::Union(union) => {
-                member(Value::Int(union.tag() as i32), union.value(), &layout.children[union.tag()])?
-            }
-            Value::Struct(fields) => return self.object(layout, fields.iter(), out).map_err(|(_, cause)| cause),
-            Value::Array(items) => {
-                for item in items.iter() {
-                    out.push(b',');
-                    self.value(&layout.children[0], item, out)?;
+    fn value(&self, layout: &Layout, column: &Column, row: usize, out: &mut Vec<u8>) -> Written {
+        match (column.values(), column.data_type()) {
+            _ if column.is_null(row) => out.extend_from_slice(b"null"),
+            (Values::I64(values), _) => scalar::write_integer(values[row], out),
+            (Values::I32(values), DataType::Int) => scalar::write_integer(values[row].into(), out),
+            (Values::I32(values), DataType::Date) => quoted(out, |out| Date(values[row]).write_text(out)),
+            (Values::I128(values), DataType::Timestamp) => quoted(out, |out| Timestamp(values[row]).write_text(out)),
+            (Values::I128(values), &DataType::Decimal { scale, .. }) => {
+                Decimal { unscaled: values[row], scale }.write_text(out);
+                if scale > 0 && !self.pad_decimals {
+                    while out.pop_if(|digit| *digit == b'0').is_some() {}
+                    out.pop_if(|point| *point == b'.');
                 }
             }
-            _ => unreachable!("only nested values come here"),
+            (Values::F64(values), _) if values[row].is_finite() => scalar::write_double(values[row], out),
+            (Values::F32(values), _) if values[row].is_finite() => scalar::write_float(values[row], out),
+            (Values::Boolean(_) | Values::I8(_) | Values::I16(_), _) => column.value(row).write_text(out),
+            (Values::Bytes(values), DataType::String) => return string(values.value(row), out),
+            _ => return self.composite(layout, column, row, out),
         }
-        enclose(if matches!(value, Value::Array(_)) { *b"[]" } else { *b"{}" }, start, out);
+        Ok(())
+    }
+
+    /// Appends a nested value, or one that is written as a string.
+    fn composite(&self, layout: &Layout, column: &Column, row: usize, out: &mut Vec<u8>) -> Written {
+        let start = out.len();
+        match column.values() {
+            Values::Struct(fields) => self.object(layout, fields, row, out).map_err(|(_, cause)| cause)?,
+            Values::Array { offsets, items } => {
+                for item in offsets[row]..offsets[row + 1] {
+                    out.push(b',');
+                    self.value(&layout.children[0], items, item as usize, out)?;
+                }
+                enclose(*b"[]", start, out);
+            }
+            Values::Map { offsets, entries: [keys, values] } => {
+                for entry in offsets[row]..offsets[row + 1] {
+                    out.push(b',');
+                    self.as_string(keys, entry as usize, out)?;
+                    out.push(b':');
+                    self.value(&layout.children[1], values, entry as usize, out)?;
+                }
+                enclose(*b"{}", start, out);
+            }
+            Values::Union { tags, alternatives } => {
+                let tag = tags[row] as usize;
+                out.push(b'{');
+                quoted(out, |out| scalar::write_integer(tag as i64, out));
+                out.push(b':');
+                self.value(&layout.children[tag], &alternatives[tag], row, out)?;
+                out.push(b'}');
+            }
+            _ => self.as_string(column, row, out)?,
+        }
+        Ok(())
+    }
+
+    fn as_string(&self, column: &Column, row: usize, out: &mut Vec<u8>) -> Written {
+        match column.values() {
+            _ if column.is_null(row) => return Err("JSON cannot hold a map key that is NULL"),
+            Values::Bytes(values) if self.raw_binary || *column.data_type() != DataType::Binary => {
+                string(values.value(row), out)?
+            }
+            Values::Bytes(values) => quoted(out, |out| scalar::write_base64(values.value(row), out)),
+            _ if column.data_type().is_nested() => string(column.value(row).to_string().as_bytes(), out)?,
+            _ => quoted(out, |out| column.value(row).write_text(out)),
+        }
         Ok(())
     }
 }
@@ -165,6 +187,6 @@ fn string(text: &[u8], out: &mut Vec<u8>) -> Written {
     if !text.is_ascii() && simdutf8::basic::from_utf8(text).is_err() {
         return Err("JSON cannot hold a string that is not UTF-8; cast it to BINARY, or decode() it from its encoding");
     }
-    scalar::write_quoted(text, out);
+    quoted(out, |out| scalar::write_escaped(text, out));
     Ok(())
 }

@@ -118,6 +118,12 @@ impl<'a> Row<'a> {
         self.columns[column].value(self.index)
     }
 
+    /// The columns and the place of this row in them, for code that reads the storage itself.
+    #[inline]
+    pub fn cells(&self) -> (&'a [Column], usize) {
+        (self.columns, self.index)
+    }
+
     /// The values in column order.
     #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone + use<'a> {

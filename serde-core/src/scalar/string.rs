@@ -58,7 +58,7 @@ pub fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
 
 /// Appends `text` with JSON's escapes for quotes, backslashes and control characters.
 pub fn write_escaped(mut text: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = text.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+    while let Some(at) = first_to_escape(text) {
         out.extend_from_slice(&text[..at]);
         out.push(b'\\');
         match text[at] {
@@ -75,6 +75,24 @@ pub fn write_escaped(mut text: &[u8], out: &mut Vec<u8>) {
         text = &text[at + 1..];
     }
     out.extend_from_slice(text);
+}
+
+/// Tests eight bytes at a time. A borrow can mark a byte wrongly, but only after one that is marked rightly.
+#[inline(always)]
+fn first_to_escape(text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES * 0x80);
+    let first = |word: u64| {
+        // Flipping one bit swaps the quote with the space, next to the control characters.
+        let marks = below(word ^ (ONES * 2), b' ' + 1) | below(word ^ (ONES * u64::from(b'\\')), 1);
+        marks.trailing_zeros() as usize / 8
+    };
+    let (words, tail) = text.as_chunks();
+    let mut firsts = words.iter().map(|word| first(u64::from_le_bytes(*word))).enumerate();
+    match firsts.find(|(_, at)| *at < 8) {
+        Some((word, at)) => Some(word * 8 + at),
+        None => Some(words.len() * 8 + first(super::quick::word(tail))).filter(|&at| at < text.len()),
+    }
 }
 
 /// Appends `bytes` in Base64, with padding.
