@@ -51,7 +51,7 @@ impl Decoder<'_> {
         let locate = move |row: u32| match cells[row as usize] {
             token if may_be_octal && matches!(bytes.get(token.range()), Some([b'0', _, ..])) => None,
             token if token.is_in(plain) => Some(Span::new(token.range())),
-            token => token.is_in(Kind::set(&[Kind::Null])).then_some(Span { start: 1, end: 0 }),
+            token => token.is_in(Kind::set(&[Kind::Null])).then_some(Span::NULL),
         };
         out.extend_fields(bytes, None, rows, locate, &mut |row, slot| self.scalar(scalar, cells[row as usize], slot));
         Ok(())
@@ -122,18 +122,13 @@ impl Decoder<'_> {
 
     fn map_key(&mut self, plan: &Plan, key: Token, slot: Slot<'_>) {
         match plan {
-            Plan::Scalar(Scalar::Text) if self.folds_keys() => {
+            Plan::Scalar(Scalar::Text) if self.options.folds_keys() => {
                 let text = self.parsed.text(key, self.scratch);
                 slot.text_with(|out| write_lowercase(text, out));
             }
             Plan::Scalar(scalar) => self.scalar(*scalar, key, slot),
             _ => self.reject(key, slot),
         }
-    }
-
-    /// OpenX lowers every key as it parses.
-    fn folds_keys(&self) -> bool {
-        self.options.is_openx() && !self.options.case_sensitive
     }
 
     /// The tag and value of a union: from `{"1": value}`, or else the first alternative that suits the value.
@@ -179,7 +174,7 @@ impl Decoder<'_> {
             Kind::Integer | Kind::Number => out.extend_from_slice(self.parsed.raw(token)),
             Kind::String | Kind::Escaped => scalar::write_quoted(self.parsed.text(token, self.scratch), out),
             kind => {
-                let (object, folds) = (kind == Kind::Object, self.folds_keys());
+                let (object, folds) = (kind == Kind::Object, self.options.folds_keys());
                 out.push(if object { b'{' } else { b'[' });
                 for (index, child) in self.parsed.children(token).enumerate() {
                     let is_key = object && index % 2 == 0;

@@ -69,6 +69,12 @@ impl Options {
         self.dialect == Dialect::OpenX
     }
 
+    /// OpenX lowers every key as it parses.
+    #[inline]
+    pub fn folds_keys(&self) -> bool {
+        self.is_openx() && !self.case_sensitive
+    }
+
     /// The key of the column or field with this name.
     pub fn key_of<'a>(&'a self, name: &'a str) -> &'a str {
         self.mappings.get(&name.to_lowercase()).map_or(name, String::as_str)

@@ -1,6 +1,6 @@
 //! Which JSON values each primitive type takes.
 
-use hivelet_serde::{DataType, Date, Slot, Timestamp, java::Zone, scalar};
+use hivelet_serde::{DataType, Date, Decimal, Slot, Timestamp, scalar};
 
 use crate::{
     decode::Decoder,
@@ -52,7 +52,7 @@ impl Scalar {
             Self::Integer => !text.contains(&b'.') && scalar::parse_integer(text).is_some(),
             Self::Number => scalar::parse_double(text).is_some(),
             Self::Date => Date::parse(text).is_some(),
-            Self::Timestamp => iso_timestamp(text).is_some(),
+            Self::Timestamp => Timestamp::parse_iso(text).is_some(),
         }
     }
 }
@@ -79,14 +79,10 @@ impl Decoder<'_> {
         let (openx, kind) = (self.options.is_openx(), token.kind());
         let text = scalar::trim(self.parsed.text(token, self.scratch));
         match scalar {
-            Scalar::Binary => {
-                let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_= \r\n".contains(byte);
-                if scalar.suits(kind, text) && text.iter().all(is_base64) {
-                    slot.text_with(|out| scalar::decode_base64(text, out));
-                } else {
-                    slot.reject(text);
-                }
+            Scalar::Binary if scalar.suits(kind, text) && scalar::is_base64(text) => {
+                slot.text_with(|out| scalar::decode_base64(text, out));
             }
+            Scalar::Binary => slot.reject(text),
             Scalar::Boolean if kind == Kind::Integer => slot.boolean(!openx && text.iter().any(|digit| *digit > b'0')),
             Scalar::Integer => match in_other_radix(text).filter(|_| openx).or_else(|| whole_part(text)) {
                 Some(value) => slot.integer(value),
@@ -102,7 +98,8 @@ impl Decoder<'_> {
             }
             Scalar::Timestamp => {
                 let declared = self.options.timestamp_formats.as_ref().and_then(|formats| formats.parse(text));
-                let time = declared.or_else(|| iso_timestamp(text)).or_else(|| since_1970(text).filter(|_| openx));
+                let time =
+                    declared.or_else(|| Timestamp::parse_iso(text)).or_else(|| since_1970(text).filter(|_| openx));
                 match time.filter(|time| time.is_in_range()) {
                     Some(time) => slot.timestamp(time),
                     None if text.is_empty() => {}
@@ -128,37 +125,14 @@ fn in_other_radix(text: &[u8]) -> Option<i64> {
 /// A number without its fraction.
 fn whole_part(text: &[u8]) -> Option<i64> {
     scalar::parse_integer(text).or_else(|| {
-        let exact = hivelet_serde::Decimal::parse_with_own_scale(text)?;
+        let exact = Decimal::parse_with_own_scale(text)?;
         (exact.unscaled / scalar::pow10(exact.scale)).try_into().ok()
     })
 }
 
-/// Hive's own form, or ISO 8601: with a `T`, with no seconds or no time, and with an offset, which gives UTC.
-fn iso_timestamp(text: &[u8]) -> Option<Timestamp> {
-    let Some(split) = text.iter().position(|byte| matches!(byte, b'T' | b't' | b' ')) else {
-        return Date::parse(text).map(Timestamp::from_date);
-    };
-    let clock = text[split + 1..].iter().take_while(|byte| matches!(byte, b'0'..=b':' | b'.')).count();
-    let (wall, zone) = text.split_at(split + 1 + clock);
-    let mut respelled = [0; 32];
-    respelled.get_mut(..wall.len())?.copy_from_slice(wall);
-    respelled[split] = b' ';
-    let seconds: &[u8] = if clock <= "hh:mm".len() && wall[split..].iter().filter(|byte| **byte == b':').count() == 1 {
-        b":00"
-    } else {
-        b""
-    };
-    respelled.get_mut(wall.len()..wall.len() + seconds.len())?.copy_from_slice(seconds);
-    let wall = Timestamp::parse(&respelled[..wall.len() + seconds.len()])?;
-    match zone.trim_ascii_start() {
-        b"" | b"Z" | b"z" => Some(wall),
-        zone => Some(Zone::from_any_id(str::from_utf8(zone).ok()?)?.to_utc(wall)),
-    }
-}
-
 /// OpenX's numbers: seconds, which may have a fraction, or milliseconds if there are 13 characters or more.
 fn since_1970(text: &[u8]) -> Option<Timestamp> {
-    let number = hivelet_serde::Decimal::parse_with_own_scale(text)?;
+    let number = Decimal::parse_with_own_scale(text)?;
     let is_millis = text.len() >= 13 && !text.contains(&b'.');
     let millis = number.unscaled.checked_mul(if is_millis { 1 } else { 1000 })? / scalar::pow10(number.scale);
     millis.checked_mul(1_000_000).map(Timestamp)

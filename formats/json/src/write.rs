@@ -12,6 +12,7 @@ pub struct JsonWriter {
     raw_binary: bool,
     omit_nulls: bool,
     pad_decimals: bool,
+    folds_keys: bool,
 }
 
 /// What is known of a type before its values.
@@ -62,6 +63,7 @@ impl JsonWriter {
             raw_binary: options.raw_binary,
             omit_nulls: options.omit_nulls,
             pad_decimals: options.dialect == Dialect::Lines,
+            folds_keys: options.folds_keys(),
         }
     }
 
@@ -133,6 +135,12 @@ impl JsonWriter {
                 for entry in offsets[row]..offsets[row + 1] {
                     out.push(b',');
                     self.as_string(keys, entry as usize, out)?;
+                    if self.folds_keys
+                        && keys.data_type().is_text()
+                        && has_capitals(keys.value(entry as usize).as_bytes())
+                    {
+                        return Err("a map key would read back in lower case; set 'case.insensitive'='false'");
+                    }
                     out.push(b':');
                     self.value(&layout.children[1], values, entry as usize, out)?;
                 }
@@ -189,4 +197,8 @@ fn string(text: &[u8], out: &mut Vec<u8>) -> Written {
     }
     quoted(out, |out| scalar::write_escaped(text, out));
     Ok(())
+}
+
+fn has_capitals(text: Option<&[u8]>) -> bool {
+    String::from_utf8_lossy(text.unwrap_or_default()).chars().any(|c| !c.to_lowercase().eq([c]))
 }

@@ -1,17 +1,16 @@
 //! Between XML text and primitive values.
 
-use hivelet_serde::{DataType, Error, Result, Slot, Value, scalar};
+use hivelet_serde::{DataType, Error, Result, Slot, Timestamp, Value, scalar};
 use hivelet_xpath::{Node, NodeKind, is_name};
 
-/// Writes the value that `text` spells. BINARY is Base64.
+/// Writes the value that `text` spells. BINARY is Base64, and a TIMESTAMP may be in ISO 8601.
 #[inline]
 pub fn read_text(text: &[u8], slot: Slot<'_>) {
-    if *slot.data_type() != DataType::Binary {
-        slot.text(text);
-    } else if text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/= \t\r\n".contains(byte)) {
-        slot.text_with(|out| scalar::decode_base64(text, out));
-    } else {
-        slot.reject(text);
+    match slot.data_type() {
+        DataType::Binary if scalar::is_base64(text) => _ = slot.text_with(|out| scalar::decode_base64(text, out)),
+        DataType::Binary => slot.reject(text),
+        DataType::Timestamp if let Some(time) = Timestamp::parse_iso(text) => slot.timestamp(time),
+        _ => slot.text(text),
     }
 }
 

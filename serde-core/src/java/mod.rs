@@ -8,3 +8,4 @@ mod zone;
 pub use date_pattern::{DatePattern, TimestampFormats};
 pub use regex::{BACKTRACK_LIMIT, Captures, Regex, Replacement};
 pub use zone::Zone;
+pub(crate) use zone::parse_offset;

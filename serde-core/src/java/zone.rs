@@ -147,7 +147,7 @@ fn within_tables(seconds: i64) -> Option<NaiveDateTime> {
 }
 
 /// Reads `+8`, `-0330` or `+08:00` as seconds.
-pub(super) fn parse_offset(text: &str) -> Option<i32> {
+pub(crate) fn parse_offset(text: &str) -> Option<i32> {
     let (sign, digits) = text.split_at_checked(1)?;
     let (hours, minutes) = match digits.split_once(':') {
         Some(parts) => parts,

@@ -21,7 +21,7 @@ pub use float::{parse_double, parse_float, write_double, write_float};
 pub use integer::{parse_integer, write_integer};
 pub use interval::{IntervalDayTime, IntervalYearMonth};
 pub use string::{
-    decode_base64, parse_boolean, trim, trim_padding, truncate_chars, write_base64, write_escaped, write_quoted,
-    write_utf8,
+    decode_base64, is_base64, parse_boolean, trim, trim_padding, truncate_chars, write_base64, write_escaped,
+    write_quoted, write_utf8,
 };
 pub use timestamp::{NANOS_PER_DAY, NANOS_PER_SECOND, SECONDS_PER_DAY, Timestamp};

@@ -102,6 +102,11 @@ pub fn write_base64(bytes: &[u8], out: &mut Vec<u8>) {
     base64::prelude::BASE64_STANDARD.encode_slice(bytes, &mut out[start..]).expect("room was made");
 }
 
+/// Whether `text` holds only Base64, in either alphabet, and white space.
+pub fn is_base64(text: &[u8]) -> bool {
+    text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/-_= \t\r\n".contains(byte))
+}
+
 /// Appends the bytes that Base64 `text` stands for, and tells whether all of it was Base64 or white space.
 ///
 /// As lenient as Hive: both alphabets are read, other bytes are skipped, and the first `=` ends the data.

@@ -81,6 +81,25 @@ impl Timestamp {
         quick::timestamp(text, text.len()).or_else(|| Self::parse_fully(text))
     }
 
+    /// Reads that, or ISO 8601: with a `T`, with no seconds or no time, and with `Z` or an offset, which gives UTC.
+    pub fn parse_iso(text: &[u8]) -> Option<Self> {
+        let Some(split) = text.iter().position(|byte| matches!(byte, b'T' | b't' | b' ')) else {
+            return Date::parse(text).map(Self::from_date);
+        };
+        let clock = text[split + 1..].iter().take_while(|byte| matches!(byte, b'0'..=b':' | b'.')).count();
+        let (wall, zone) = text.split_at(split + 1 + clock);
+        let mut respelled = [b'0'; 32];
+        respelled[..29].get_mut(..wall.len())?.copy_from_slice(wall);
+        (respelled[split], respelled[wall.len()]) = (b' ', b':');
+        let lacks_seconds = clock == "hh:mm".len() && wall[split + 3] == b':';
+        let wall = Self::parse(&respelled[..wall.len() + if lacks_seconds { ":00".len() } else { 0 }])?;
+        let offset = match trim(zone) {
+            b"" | b"Z" | b"z" | b"UTC" => return Some(wall),
+            offset => crate::java::parse_offset(str::from_utf8(offset).ok()?)?,
+        };
+        Some(Self(wall.0 - i128::from(offset) * i128::from(NANOS_PER_SECOND))).filter(|utc| utc.is_in_range())
+    }
+
     pub(super) fn parse_fully(text: &[u8]) -> Option<Self> {
         let text = &mut trim(text);
         let date = Date::take(text)?;

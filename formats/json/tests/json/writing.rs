@@ -41,8 +41,10 @@ fn each_serde_has_its_form() {
 }
 
 #[test]
-fn a_string_that_is_not_utf8_is_refused() {
-    let table = table(HIVE, "a int, s array<string>", &[]);
+fn what_would_not_read_back_is_refused() {
+    let (openx, table) = (table(OPENX, "m map<string,int>", &[]), table(HIVE, "a int, s array<string>", &[]));
+    let capitals = blocks(&super::table(HIVE, "m map<string,int>", &[]), br#"{"m":{"Key":1}}"#);
+    assert!(write(&openx, &capitals).unwrap_err().message().contains("'case.insensitive'='false'"));
     let error = write(&table, &blocks(&table, b"{\"s\":[\"\xff\"]}")).unwrap_err();
     assert_eq!((error.kind(), error.column()), (ErrorKind::Unrepresentable, Some("s")));
 }

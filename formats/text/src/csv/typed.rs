@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hivelet_serde::{BlockWriter, DataType, Date, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
+use hivelet_serde::{BlockWriter, DataType, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
 use hivelet_serde::{SerDeSetup, Slot, Timestamp, Value};
 
 use super::quotes::unclosed;
@@ -57,10 +57,12 @@ impl Csv {
     fn read_value(&self, text: &[u8], slot: Slot<'_>) {
         match slot.data_type() {
             data_type if data_type.is_nested() => nested::read(&self.scalars, text, slot),
-            DataType::Timestamp if self.scalars.defers_to_core(&DataType::Timestamp) => match iso_timestamp(text) {
-                Some(timestamp) => slot.timestamp(timestamp),
-                None => slot.text(text),
-            },
+            DataType::Timestamp if self.scalars.defers_to_core(&DataType::Timestamp) => {
+                match Timestamp::parse_iso(text) {
+                    Some(timestamp) => slot.timestamp(timestamp),
+                    None => slot.text(text),
+                }
+            }
             _ => self.scalars.read(text, slot),
         }
     }
@@ -99,19 +101,6 @@ impl Csv {
             self.write_field(value, output);
         }
     }
-}
-
-/// Reads what other tools write and Hive does not read: a date alone, or a `T` before the time and perhaps a `Z`.
-fn iso_timestamp(text: &[u8]) -> Option<Timestamp> {
-    let text = text.strip_suffix(b"Z").unwrap_or(text);
-    if text.get(10) != Some(&b'T') {
-        return Date::parse(text).map(Timestamp::from_date);
-    }
-    let mut buffer = [0; 29];
-    let spaced = buffer.get_mut(..text.len())?;
-    spaced.copy_from_slice(text);
-    spaced[10] = b' ';
-    Timestamp::parse(spaced)
 }
 
 impl SerDe for Csv {
