@@ -47,20 +47,20 @@ pub fn register(registry: &mut Registry) {
     ];
     registry.add_output_format(&outputs, TextOutput);
 
-    add(registry, &[LAZY_SIMPLE, "delimited"], Delimited::lazy_simple);
+    add_encoded(registry, &[LAZY_SIMPLE, "delimited"], Delimited::lazy_simple);
     let multi_delimit = [
         "org.apache.hadoop.hive.serde2.MultiDelimitSerDe",
         "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe",
         "multidelimit",
     ];
-    add(registry, &multi_delimit, Delimited::multi_delimit);
+    add_encoded(registry, &multi_delimit, Delimited::multi_delimit);
     let columnset = ["org.apache.hadoop.hive.serde2.MetadataTypedColumnsetSerDe", "columnset"];
-    add(registry, &columnset, Delimited::metadata_typed_columnset);
-    add(registry, &[CSV], Csv::new);
+    add_encoded(registry, &columnset, Delimited::metadata_typed_columnset);
+    add_encoded(registry, &[CSV], Csv::new);
     let open_csv = ["org.apache.hadoop.hive.serde2.OpenCSVSerde", "com.bizo.hive.serde.csv.CSVSerde", "opencsv"];
-    add(registry, &open_csv, OpenCsv::new);
-    add(registry, &["org.apache.hadoop.hive.serde2.RegexSerDe", "regex"], RegexSerDe::new);
-    add(registry, &["org.apache.hadoop.hive.contrib.serde2.RegexSerDe"], RegexSerDe::contrib);
+    add_encoded(registry, &open_csv, OpenCsv::new);
+    add_encoded(registry, &["org.apache.hadoop.hive.serde2.RegexSerDe", "regex"], RegexSerDe::new);
+    add_encoded(registry, &["org.apache.hadoop.hive.contrib.serde2.RegexSerDe"], RegexSerDe::contrib);
 
     let text = Format::new("TEXTFILE", LAZY_SIMPLE).container(INPUT, OUTPUT).extension("txt");
     registry.add_format(text.about("lines of delimited text"));
@@ -69,6 +69,10 @@ pub fn register(registry: &mut Registry) {
 }
 
 /// Adds a SerDe that honours `serialization.encoding`.
-fn add<S: SerDe + Clone + 'static>(registry: &mut Registry, names: &[&str], make: fn(SerDeSetup<'_>) -> Result<S>) {
+pub fn add_encoded<S: SerDe + Clone + 'static>(
+    registry: &mut Registry,
+    names: &[&str],
+    make: fn(SerDeSetup<'_>) -> Result<S>,
+) {
     registry.add_serde(names, move |setup| Encoded::new(make(setup)?, setup));
 }

@@ -7,7 +7,7 @@ use hivelet_text::TextInput;
 use memchr::{memchr, memmem};
 
 use crate::{
-    DEFAULT_RECORD,
+    DEFAULT_RECORD, ENCODING,
     framing::{Markers, Markup, markup, name_at},
     template::root_of_paths,
 };
@@ -33,6 +33,11 @@ impl InputFormat for XmlInput {
             Some((_, codec)) => codec.decoder(Box::new(file.stream(0)))?.take(GLANCE).read_to_end(&mut head)?,
             None => file.stream(0).take(GLANCE).read_to_end(&mut head)?,
         };
+        if matches!(head[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'<', 0, ..] | [0, b'<', ..]) {
+            let unnamed = || Error::malformed(format!("the XML is UTF-16; say so in the property '{ENCODING}'"));
+            table.properties().get(ENCODING).ok_or_else(unnamed)?;
+            head.clear();
+        }
         let mut elements = first_elements(&head);
         let (outermost, second) = (elements.next(), elements.next());
         let markers = declared_markers(table.properties())?.unwrap_or_else(|| match (outermost, second) {

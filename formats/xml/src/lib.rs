@@ -15,12 +15,14 @@ const SERDE: &str = "com.ibm.spss.hive.serde2.xml.XmlSerDe";
 const INPUT: &str = "com.ibm.spss.hive.serde2.xml.XmlInputFormat";
 const OUTPUT: &str = "xml";
 
+const ENCODING: &str = "serialization.encoding";
+
 /// The element of a record, where the table names none.
 const DEFAULT_RECORD: &str = "row";
 
 /// Adds the XML SerDe, its input and output formats, and `XMLFILE`.
 pub fn register(registry: &mut Registry) {
-    registry.add_serde(&[SERDE, "xml"], serde::XmlSerDe::new);
+    hivelet_text::add_encoded(registry, &[SERDE, "xml"], serde::XmlSerDe::new);
     let inputs = [
         INPUT,
         "xml",

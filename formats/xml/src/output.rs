@@ -3,15 +3,20 @@
 use std::{io::Write, sync::Arc};
 
 use hivelet_serde::{
-    Block, Codec, Encoder, FileEncoder, OutputFormat, RecordBuffer, Result, Sink, Table, WriteOptions,
+    Block, Codec, Encoder, Error, FileEncoder, OutputFormat, RecordBuffer, Result, Sink, Table, WriteOptions,
 };
 
-use crate::input::declared_markers;
+use crate::{ENCODING, input::declared_markers};
 
 pub struct XmlOutput;
 
 impl OutputFormat for XmlOutput {
     fn encoder(&self, table: &Table, options: &WriteOptions) -> Result<FileEncoder> {
+        if table.properties().get(ENCODING).is_some_and(|name| !name.replace('-', "").eq_ignore_ascii_case("utf8")) {
+            return Err(Error::unsupported(format!(
+                "XMLFILE is written only in UTF-8; unset the property '{ENCODING}'"
+            )));
+        }
         let codec = table.output_codec(options)?.map(|(_, codec)| codec.clone());
         let is_taken = declared_markers(table.properties())?.is_some_and(|markers| markers.element() == Some(b"rows"));
         let envelope = if is_taken { "table" } else { "rows" };

@@ -4,7 +4,7 @@ use hivelet_serde::{Error, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
 use hivelet_xpath::{Document, Evaluator, Prefixes, XPath};
 
 use crate::{
-    DEFAULT_RECORD,
+    DEFAULT_RECORD, ENCODING,
     framing::Markers,
     input::declared_markers,
     markup::read_text,
@@ -69,6 +69,11 @@ impl SerDe for XmlSerDe {
             return Ok(());
         }
         let Self { schema, paths, members, rules, document, evaluator, stack, .. } = self;
+        if str::from_utf8(record).is_err() {
+            return Err(Error::malformed(format!(
+                "the XML is not UTF-8; name its encoding in the property '{ENCODING}'"
+            )));
+        }
         document.parse(record)?;
         if paths.len() < schema.len() {
             document.root().elements().for_each(|record| members.read(record, row));

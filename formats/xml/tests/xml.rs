@@ -147,3 +147,16 @@ fn what_would_not_read_back_is_refused() {
         assert_eq!((error.kind(), error.column()), (kind, Some("v")), "{error}");
     }
 }
+
+#[test]
+fn another_encoding_must_be_named() {
+    let utf16 = "\u{FEFF}<row s='é'/>".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (encoding, bytes) in [("ISO-8859-1", b"<row s='\xE9'/>".to_vec()), ("UTF-16", utf16)] {
+        let read = |properties| {
+            Scan::new([DataFile::memory("rows.xml", bytes.clone())], ReadRequest::new(table("s string", properties)))
+                .collect(1)
+        };
+        assert!(read(&[]).unwrap_err().message().contains("serialization.encoding"));
+        assert_eq!(read(&[("serialization.encoding", encoding)]).unwrap()[0].row(0).get(0), "é".into());
+    }
+}
