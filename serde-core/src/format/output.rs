@@ -53,6 +53,16 @@ pub trait Encoder: Send + Sync + 'static {
     /// Adds the next chunk to a file.
     fn append(&self, file: &mut Self::File, chunk: Self::Chunk) -> Result<()>;
 
+    /// How many bytes of appended rows a file holds back, for a format whose units are larger than a chunk.
+    fn held_bytes(&self, _file: &Self::File) -> usize {
+        0
+    }
+
+    /// Writes out the rows that a file holds back.
+    fn release(&self, _file: &mut Self::File) -> Result<()> {
+        Ok(())
+    }
+
     /// Ends a file and flushes its sink.
     fn finish(&self, file: Self::File) -> Result<()>;
 

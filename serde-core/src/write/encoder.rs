@@ -43,6 +43,14 @@ impl<E: Encoder> Encoder for Erased<E> {
         self.0.append(file.downcast_mut().expect(OWN), *chunk.downcast().expect(OWN))
     }
 
+    fn held_bytes(&self, file: &Opaque) -> usize {
+        self.0.held_bytes(file.downcast_ref().expect(OWN))
+    }
+
+    fn release(&self, file: &mut Opaque) -> Result<()> {
+        self.0.release(file.downcast_mut().expect(OWN))
+    }
+
     fn finish(&self, file: Opaque) -> Result<()> {
         self.0.finish(*file.downcast().expect(OWN))
     }

@@ -65,6 +65,10 @@ impl Writer {
 
     /// About how many bytes of rows are held in memory.
     pub fn buffered_bytes(&self) -> usize {
+        self.waiting_bytes() + self.encoder.0.held_bytes(&self.file)
+    }
+
+    fn waiting_bytes(&self) -> usize {
         self.gathered_bytes + self.pending.iter().map(|(_, size)| size).sum::<usize>()
     }
 
@@ -73,6 +77,11 @@ impl Writer {
         if !self.gathered.is_empty() {
             self.send(false)?;
         }
+        self.append_pending()?;
+        self.encoder.0.release(&mut self.file)
+    }
+
+    fn append_pending(&mut self) -> Result<()> {
         while !self.pending.is_empty() {
             self.append_oldest()?;
         }
@@ -91,7 +100,7 @@ impl Writer {
         // A thread of the pool must not wait for the pool.
         let on_pool = on_pool && rayon::current_thread_index().is_none();
         while !self.pending.is_empty()
-            && (self.pending.len() >= 2 * self.threads || self.buffered_bytes() > PENDING_BYTES)
+            && (self.pending.len() >= 2 * self.threads || self.waiting_bytes() > PENDING_BYTES)
         {
             self.append_oldest()?;
         }
@@ -110,7 +119,7 @@ impl Writer {
             return Ok(());
         }
         encode();
-        self.flush()
+        self.append_pending()
     }
 
     fn append_oldest(&mut self) -> Result<()> {
