@@ -10,5 +10,6 @@ pub fn registry() -> Registry {
     hivelet_json::register(&mut registry);
     hivelet_xml::register(&mut registry);
     hivelet_hadoop::register(&mut registry);
+    hivelet_orc::register(&mut registry);
     registry
 }

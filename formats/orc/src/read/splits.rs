@@ -86,7 +86,7 @@ impl Iterator for StripeSplits {
         let (source, earlier) = (&stripe.scan.tail.source, take(&mut self.shared));
         let mut open = |id, kind| {
             let extent = stripe.stream(id, kind).cloned().unwrap_or_default();
-            let chunk_of = |group| Some(extent.marks.get(group).filter(|_| source.codec != Codec::None)?.chunk);
+            let chunk_of = |group: usize| Some(extent.marks.get(group).filter(|_| source.codec != Codec::None)?.chunk);
             let mut shared = Vec::from_iter(chunk_of(first).and_then(|offset| earlier.get(&offset)).cloned());
             if let Some(offset) = following.and_then(chunk_of).filter(|&offset| offset < extent.end) {
                 if shared.first().is_none_or(|chunk| chunk.offset != offset) {
