@@ -3,7 +3,6 @@
 //! ```
 //! let mut registry = hivelet_serde::Registry::new();
 //! hivelet_text::register(&mut registry);
-//! hivelet_functions::register(registry.functions_mut());
 //!
 //! let warehouse = tempfile::tempdir()?;
 //! let mut session = hivelet_engine::Session::new(registry, &warehouse)?;

@@ -46,7 +46,13 @@ pub struct Session {
 
 impl Session {
     /// A session over the formats and functions of `registry`. Nothing is made in `warehouse` until the first write.
-    pub fn new(registry: Registry, warehouse: impl AsRef<Path>) -> Result<Self> {
+    ///
+    /// Hive's functions are built in. One of the same name in `registry` hides Hive's.
+    pub fn new(mut registry: Registry, warehouse: impl AsRef<Path>) -> Result<Self> {
+        let functions = registry.functions_mut();
+        let own = std::mem::take(functions);
+        hivelet_functions::register(functions);
+        own.iter().for_each(|function| _ = functions.add(function.clone()));
         let control = Control::default();
         let warehouse = Warehouse::new(warehouse.as_ref(), control.clone())?;
         let text = |path: Option<&Path>| path.map(|path| path.display().to_string()).unwrap_or_default();

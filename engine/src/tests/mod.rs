@@ -41,7 +41,6 @@ fn with_hook<T>(hook: impl FnMut() -> io::Result<()> + 'static, work: impl FnOnc
 fn open(warehouse: &Path) -> Session {
     let mut registry = Registry::new();
     hivelet_text::register(&mut registry);
-    hivelet_functions::register(registry.functions_mut());
     Session::new(registry, warehouse).unwrap()
 }
 
