@@ -48,7 +48,7 @@ impl Run<'_> {
                 let paths = self.session.resources.iter().filter(|(known, _)| known == kind).map(|(_, path)| path);
                 self.print(List::lines(&["resource"], paths))
             }
-            Command::AddPlugin(_) => Err(Error::unsupported("ADD PLUGIN is not supported by this build")),
+            Command::AddPlugin(path) => self.session.registry.load_plugin(absolute(path)?),
             Command::Reload => Ok(()),
             Command::Quit => {
                 self.session.quit = true;
