@@ -5,6 +5,7 @@ use hivelet_serde::scalar::{self, NANOS_PER_SECOND, pow10};
 use hivelet_serde::{Column, DataType, Date, Decimal, Error, Result, Slot, Timestamp, Value, Values};
 
 use crate::coerce::{digits, is_time};
+use crate::conditional::{expand, first_argument};
 use crate::operators::decimal::NARROW_PRECISION;
 use crate::operators::loops::unary;
 use crate::time;
@@ -20,12 +21,6 @@ pub(crate) fn register(functions: &mut Functions) {
 /// Binds a conversion. Nested values are converted part by part, and struct fields are matched by position.
 pub fn cast(from: &DataType, to: &DataType) -> Result<Scalar> {
     let result = to.clone();
-    let whole = |convert: Box<dyn Fn(&Column) -> Result<Column> + Send + Sync>| {
-        Ok(Scalar::blocks([from.clone()], to.clone(), move |arguments, rows| {
-            let converted = convert(&arguments[0])?;
-            if converted.len() == rows { Ok(converted) } else { converted.repeat(0, rows) }
-        }))
-    };
     let relabel = move |column: &Column, values| {
         Ok(Column::from_values(result.clone(), column.len(), values, column.nulls().cloned()))
     };
@@ -36,16 +31,25 @@ pub fn cast(from: &DataType, to: &DataType) -> Result<Scalar> {
         let to = to.clone();
         Ok(Scalar::blocks([DataType::Void], to.clone(), move |_, rows| Ok(Column::all_null(to.clone(), rows))))
     } else if from == to {
-        whole(Box::new(|column| Ok(column.clone())))
+        Ok(first_argument(vec![to.clone()]))
     } else if is_stored_alike(from, to) {
-        whole(Box::new(move |column| relabel(column, column.values().clone())))
+        Ok(whole(from, to, move |column| relabel(column, column.values().clone())))
     } else if same_shape {
         let casts = from.children().into_iter().zip(to.children()).map(|(from, to)| cast(from, to));
         let casts = casts.collect::<Result<Vec<_>>>()?;
-        whole(Box::new(move |column| relabel(column, cast_children(column, &casts)?)))
+        Ok(whole(from, to, move |column| relabel(column, cast_children(column, &casts)?)))
     } else {
         with_call(from, |call| primitive(call, from, to))
     }
+}
+
+/// A conversion that takes no notice of rows.
+fn whole(
+    from: &DataType,
+    to: &DataType,
+    convert: impl Fn(&Column) -> Result<Column> + Send + Sync + 'static,
+) -> Scalar {
+    Scalar::blocks([from.clone()], to.clone(), move |arguments, rows| expand(&convert(&arguments[0])?, rows))
 }
 
 /// Converts a column.
@@ -156,7 +160,7 @@ fn to_timestamp(value: Value) -> Option<Timestamp> {
 }
 
 /// Converts to a number or a BOOLEAN as Java does: integers wrap and floats saturate. Decimals must fit.
-fn to_number(value: Value, out: Slot) {
+pub(crate) fn to_number(value: Value, out: Slot) {
     use DataType as T;
     match (value, out.data_type()) {
         (Value::Boolean(value), _) => out.integer(value.into()),

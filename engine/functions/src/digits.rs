@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::io::Write;
 
-use hivelet_serde::{Decimal, Value};
+use hivelet_serde::Value;
 
 /// What becomes of dropped digits.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,13 +40,22 @@ impl Digits {
             Value::Float(number) => return Self::of_double(number.into()),
             Value::Double(number) => return Self::of_double(number),
             Value::Decimal(number) => number,
-            _ => Decimal { unscaled: value.as_i64()?.into(), scale: 0 },
+            _ => return value.as_i64().map(Self::of_integer),
         };
         Some(Self {
             negative: exact.unscaled < 0,
             size: exact.unscaled.unsigned_abs(),
             exponent: -i32::from(exact.scale),
         })
+    }
+
+    pub(crate) fn of_integer(number: i64) -> Self {
+        Self { negative: number < 0, size: number.unsigned_abs().into(), exponent: 0 }
+    }
+
+    /// The number × 10<sup>`places`</sup>.
+    pub(crate) fn shifted(self, places: i32) -> Self {
+        Self { exponent: self.exponent + places, ..self }
     }
 
     /// The fewest digits that read back as `number`.

@@ -8,8 +8,13 @@ mod coerce;
 mod collections;
 mod conditional;
 mod digits;
+mod documents;
+mod encoding;
+mod environment;
+mod format;
 mod hash;
 mod key;
+mod mask;
 mod math;
 mod operators;
 mod strings;
@@ -27,19 +32,28 @@ pub use collections::access::field;
 pub use hash::bucket_hash;
 pub use time::interval::interval;
 
+/// A heading of the manual, and what adds the functions under it.
+type Group = (&'static str, &'static [fn(&mut Functions)]);
+
+const GROUPS: &[Group] = &[
+    ("Operators", &[operators::register]),
+    ("Conditions", &[conditional::register]),
+    ("Conversions", &[cast::register]),
+    ("Mathematics", &[math::register]),
+    ("Strings", &[strings::register, format::register]),
+    ("Dates and times", &[time::register]),
+    ("Collections", &[collections::register]),
+    ("JSON, URLs and XML", &[documents::register]),
+    ("Hashes, encodings and masks", &[hash::register, encoding::register, mask::register]),
+    ("The statement's surroundings", &[environment::register]),
+    ("Aggregates", &[aggregates::register]),
+    ("Window functions", &[window::register]),
+    ("Table functions", &[table::register]),
+];
+
 /// Adds every built-in function.
 pub fn register(functions: &mut Functions) {
-    operators::register(functions);
-    conditional::register(functions);
-    cast::register(functions);
-    math::register(functions);
-    strings::register(functions);
-    time::register(functions);
-    collections::register(functions);
-    hash::register(functions);
-    aggregates::register(functions);
-    window::register(functions);
-    table::register(functions);
+    GROUPS.iter().flat_map(|(_, parts)| *parts).for_each(|register| register(functions));
 }
 
 /// The argument at `index`, which must be a positive integer constant.

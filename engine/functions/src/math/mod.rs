@@ -24,8 +24,9 @@ pub(crate) fn register(functions: &mut Functions) {
     functions.scalar("sqrt(x)", "The square root, or NULL below 0.", |call| {
         call.map(|x: f64| if x < 0.0 { None } else { Some(x.sqrt()) })
     });
-    // Java computes these as fdlibm does, on any machine, and `libm` descends from it.
-    let total: [(_, _, fn(f64) -> f64); 13] = [
+    // Where Java follows fdlibm to the last bit, so does `libm`.
+    type Total = fn(f64) -> f64;
+    let total: [(_, _, Total); _] = [
         ("cbrt(x)", "The cube root.", libm::cbrt),
         ("exp(x)", "e to the power `x`.", f64::exp),
         ("sin(x)", "The sine of an angle in radians.", f64::sin),

@@ -145,9 +145,9 @@ fn positive_remainder(call: &Call) -> Result<Scalar> {
             t,
             T,
             call.map(|a: T, b: T| (b != 0).then(|| {
-                // Java adds in 32 bits at least.
-                let sum = i64::from(a.wrapping_rem(b)).wrapping_add(b.into());
-                (if T::BITS == 32 { (sum as i32).into() } else { sum }).wrapping_rem(b.into()) as T
+                // Java adds `b` in 32 bits at least, and may wrap.
+                let rest = a.wrapping_rem(b);
+                if T::BITS < 32 && (rest < 0) == (b < 0) { rest } else { rest.wrapping_add(b).wrapping_rem(b) }
             })),
             call.map(|a: T, b: T| (b != 0.0).then(|| (a % b + b) % b))
         ),

@@ -60,7 +60,8 @@ pub(super) fn register(functions: &mut Functions) {
             start_of(day?, months).map(|start| start.write_text(out))
         })
     });
-    let floors: [(_, fn(Timestamp) -> Option<Timestamp>); 8] = [
+    type Floor = fn(Timestamp) -> Option<Timestamp>;
+    let floors: [(_, Floor); _] = [
         ("year", |time| start_of(time.date(), 12).map(Timestamp::from_date)),
         ("quarter", |time| start_of(time.date(), 3).map(Timestamp::from_date)),
         ("month", |time| start_of(time.date(), 1).map(Timestamp::from_date)),
