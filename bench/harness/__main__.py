@@ -12,10 +12,17 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import answers, lineitem, peers, subject, tpch
+from . import answers, lineitem, peers, shapes, subject, tpch
 from .model import CHECKOUT, Job, Suite, Timing
 
-SUITES: dict[str, Suite] = {"formats": lineitem.formats, "writers": lineitem.writers, "tpch": tpch.tpch}
+SUITES: dict[str, Suite] = {
+    "formats": lineitem.formats,
+    "writers": lineitem.writers,
+    "tpch": tpch.tpch,
+    "shapes": shapes.shapes,
+    "operators": shapes.operators,
+    "small": shapes.first_query,
+}
 
 
 @dataclass(frozen=True)
