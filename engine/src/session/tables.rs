@@ -46,7 +46,6 @@ impl<'a> Tables<'a> {
     }
 
     fn file_groups(&self, table: &Table, choose: ChoosePartitions) -> Result<Vec<FileGroup>> {
-        self.reads.tables.borrow_mut().insert(table.id);
         let group = |format: hivelet_serde::Table, partition_values, location: &Option<Location>| {
             let files = location.as_ref().map(|location| self.files(location)).transpose()?.unwrap_or_default();
             Ok(FileGroup { table: format, partition_values, files })
@@ -105,6 +104,7 @@ pub(crate) fn partition_values(table: &Table, partitions: &[Partition]) -> Block
 impl Metadata for Tables<'_> {
     fn relation(&self, database: &str, name: &str) -> Result<Relation<'_>> {
         let table = self.session.refreshed(self.catalog.table(database, name)?)?;
+        self.reads.tables.borrow_mut().insert(table.id);
         if let Some(view) = table.view.clone() {
             return Ok(Relation::View(planner::View {
                 sql: view.text,

@@ -213,14 +213,16 @@ impl Run<'_> {
                     "drop the partitions of {name} before its partition columns change"
                 )));
             }
-            catalog.put_table(&mut view)?;
-            // Only now would a view that reads itself find itself.
-            self.planning(catalog, &Reads::default(), |planner| planner.columns(&create.query)).map(drop)
+            catalog.put_table(&mut view)
         })
     }
 
     fn define_view(&self, catalog: &Catalog, view: &mut Table, create: &CreateView) -> Result<()> {
-        let schema = self.planning(catalog, &Reads::default(), |planner| planner.columns(&create.query))?;
+        let reads = Reads::default();
+        let schema = self.planning(catalog, &reads, |planner| planner.columns(&create.query))?;
+        if reads.has_table(view) {
+            return Err(self.source.error(create.name.span, format!("the view {} would read itself", create.name)));
+        }
         let mut columns: Vec<_> =
             schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect();
         if !create.columns.is_empty() && create.columns.len() != columns.len() {

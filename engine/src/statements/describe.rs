@@ -34,7 +34,11 @@ fn column_lines<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Lines {
 }
 
 fn headed_columns(columns: &[Column]) -> Lines {
-    [vec![["# col_name", "data_type", "comment"].map(padded).into(), line("")], column_lines(columns)].concat()
+    [
+        vec![vec![format!("# {}", padded("col_name")), padded("data_type"), padded("comment")], line("")],
+        column_lines(columns),
+    ]
+    .concat()
 }
 
 impl Run<'_> {

@@ -91,7 +91,7 @@ fn a_view_survives_show_create_and_cannot_read_itself() {
     let create = "CREATE VIEW `v` (`a` COMMENT 'x', `b`) COMMENT 'c' PARTITIONED ON (`b`) AS SELECT 1, 2";
     let mut fixture = Fixture::new(create);
     assert_eq!(fixture.run("SHOW CREATE TABLE v"), format!("{create}\n"));
-    fixture.fails("CREATE VIEW w AS SELECT a FROM v; ALTER VIEW v AS SELECT a FROM w", "view");
+    fixture.fails("CREATE VIEW w AS SELECT a FROM v; ALTER VIEW v AS SELECT a FROM w", "would read itself");
     assert_eq!(fixture.run("SELECT * FROM w"), "1\n");
 }
 

@@ -92,7 +92,9 @@ impl Commit<'_> {
                 self.catalog.put_table(&mut table)?;
             }
             _ => {
-                return Err(Error::invalid(format!("table {name} has been dropped, renamed or moved; undo that first")));
+                return Err(Error::invalid(format!(
+                    "table {name} has been dropped, renamed or moved; undo that first"
+                )));
             }
         }
         let mut restored = Vec::new();
