@@ -36,6 +36,11 @@ impl TableDef {
     pub fn option(&self, key: &str) -> Option<&str> {
         self.properties.get(key).or_else(|| self.settings.get(key))
     }
+
+    /// An [`option`](Self::option) as a Java boolean.
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.properties.flag(key).or_else(|| self.settings.flag(key))
+    }
 }
 
 /// A [`TableDef`] that has been checked, with the code that reads and writes it. Cheap to clone.

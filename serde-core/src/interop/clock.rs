@@ -6,9 +6,6 @@ use crate::{Column, DataType, Date, Error, Result, TableDef, Timestamp, Values};
 /// The key under which a file names its writer's zone, and the table property or setting for files that name none.
 pub const WRITER_TIME_ZONE: &str = "writer.time.zone";
 
-/// The key under which Hive's Avro files say whether their days are Gregorian.
-pub const WRITER_PROLEPTIC: &str = "writer.proleptic";
-
 /// How a writer turned wall-clock values into the numbers in its file. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clock {
@@ -24,6 +21,22 @@ impl Clock {
         let Some(id) = named.or_else(|| table.option(WRITER_TIME_ZONE)) else { return Ok(Zone::UTC) };
         let unknown = || Error::invalid(format!("{WRITER_TIME_ZONE} is '{id}', which is not a known time zone"));
         Zone::from_any_id(id.trim()).ok_or_else(unknown)
+    }
+
+    /// Whether the keys that Hive and Spark put in a Parquet or Avro file say that its calendar is hybrid.
+    ///
+    /// `mark` looks a key up, and `proleptic` is Hive's key in that format. Spark changed `int96` timestamps later.
+    pub fn marked_hybrid<'a>(mark: impl Fn(&str) -> Option<&'a str>, proleptic: &str, int96: bool) -> Option<bool> {
+        if let Some(proleptic) = mark(proleptic) {
+            return Some(!proleptic.eq_ignore_ascii_case("true"));
+        }
+        let Some(spark) = mark("org.apache.spark.version") else {
+            // Hive 3 names its zone, and had left Java's old calendar before there was a key for that.
+            return mark(WRITER_TIME_ZONE).map(|_| false);
+        };
+        let (first_gregorian, legacy) = if int96 { ([3, 1], "legacyINT96") } else { ([3, 0], "legacyDateTime") };
+        let is_old = spark.split('.').map_while(|part| part.parse::<u32>().ok()).lt(first_gregorian);
+        Some(is_old || mark(&format!("org.apache.spark.{legacy}")).is_some())
     }
 
     /// The date that the writer meant by a count of days.

@@ -121,10 +121,7 @@ impl Export {
     }
 
     fn count(self, column: &Column, row: usize, nanos: i128) -> Result<i64> {
-        let unit = nanos_in(self.time_unit);
-        // Division in 64 bits is far cheaper.
-        let count = i64::try_from(nanos).map_or_else(|_| (nanos / unit) as i64, |nanos| nanos / unit as i64);
-        if i128::from(count) * unit == nanos || column.is_null(row) {
+        if let Some(count) = super::exact_count(nanos, nanos_in(self.time_unit)).or(column.is_null(row).then_some(0)) {
             return Ok(count);
         }
         let (value, unit) = (column.value(row), format!("{:?}", self.time_unit).to_lowercase());

@@ -118,7 +118,7 @@ fn import_as(array: &ArrayRef, data_type: &DataType) -> Result<Column> {
         }
         Arrow::Struct(_) => Values::Struct(children(array.as_struct().columns())?),
         Arrow::Timestamp(unit, _) => {
-            let (counts, nanos) = (cast(array, &Arrow::Int64)?, nanos_in(*unit));
+            let (counts, nanos) = (cast(array, &Arrow::Int64)?, i128::from(nanos_in(*unit)));
             Values::I128(counts.as_primitive::<Int64Type>().values().iter().map(|&n| i128::from(n) * nanos).collect())
         }
         Arrow::Interval(_) => Values::I32(array.as_primitive::<IntervalYearMonthType>().values().clone()),
@@ -146,7 +146,7 @@ fn import_union(union: &UnionArray, data_type: &DataType) -> Result<Column> {
     Ok(Column::from_values(data_type.clone(), union.len(), values, Some(NullBuffer::new(valid))))
 }
 
-pub(super) fn nanos_in(unit: TimeUnit) -> i128 {
+pub(super) fn nanos_in(unit: TimeUnit) -> i64 {
     match unit {
         TimeUnit::Second => 1_000_000_000,
         TimeUnit::Millisecond => 1_000_000,

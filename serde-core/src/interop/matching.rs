@@ -27,8 +27,7 @@ impl ColumnMatch {
     /// Matches by name or [former name](TableDef::former_names), or by position where the file's names are `_col0`,
     /// `_col1`, ... or the property or setting `positional` is true. Fails if the file has none of the columns.
     pub fn new(table: &TableDef, file: &[&str], positional: Option<&str>) -> Result<Self> {
-        let asked =
-            positional.and_then(|key| table.option(key)).is_some_and(|on| on.trim().eq_ignore_ascii_case("true"));
+        let asked = positional.and_then(|key| table.flag(key)) == Some(true);
         let generated = file.iter().enumerate().all(|(at, name)| name.strip_prefix("_col") == Some(&at.to_string()));
         let (sources, fields) = if asked || generated {
             (by_position(table.schema.len(), file.len()), Matching::ByPosition)

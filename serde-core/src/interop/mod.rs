@@ -3,12 +3,14 @@
 mod clock;
 mod export;
 mod import;
+mod logical;
 mod matching;
 mod reshape;
 #[cfg(test)]
 mod tests;
 
-pub use clock::{Clock, WRITER_PROLEPTIC, WRITER_TIME_ZONE};
+pub use clock::{Clock, WRITER_TIME_ZONE};
 pub use export::Export;
 pub use import::{hive_schema, hive_type, import, import_batch};
+pub use logical::{exact_count, write_big_endian_decimal, write_time_of_day, write_uuid};
 pub use matching::{ColumnMatch, Matching, match_names};

@@ -1,0 +1,88 @@
+//! The compression of pages.
+
+use std::cell::RefCell;
+use std::io::{Read, Write};
+
+use hivelet_serde::{Error, Registry, Result};
+use parquet::basic::CompressionCodec::{self, *};
+
+use crate::damaged;
+
+thread_local! {
+    // Setting one up costs more than a small page does.
+    static ZSTD_DECODER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+    static ZSTD_ENCODER: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+}
+
+/// The codec that `parquet.compression` names.
+pub fn named(name: &str) -> Result<CompressionCodec> {
+    Ok(match name.trim().to_ascii_lowercase().as_str() {
+        "uncompressed" | "none" => UNCOMPRESSED,
+        "snappy" => SNAPPY,
+        "gzip" | "gz" => GZIP,
+        "zstd" | "zst" => ZSTD,
+        // The Hadoop-framed LZ4 is deprecated, and programs disagree on its framing.
+        "lz4" | "lz4_raw" => LZ4_RAW,
+        "brotli" => BROTLI,
+        _ => {
+            let known = "uncompressed, snappy, gzip, zstd, lz4 or brotli";
+            return Err(Error::invalid(format!("Parquet cannot be written with the codec '{name}'; use {known}")));
+        }
+    })
+}
+
+pub fn name(codec: CompressionCodec) -> String {
+    codec.to_string().to_lowercase()
+}
+
+/// Fills `output`, whose length the page's header gave.
+pub fn decompress(codec: CompressionCodec, input: &[u8], output: &mut [u8], registry: &Registry) -> Result<()> {
+    let failed =
+        |cause: &dyn std::fmt::Display| damaged(format!("a {} page does not decompress: {cause}", name(codec)));
+    // Reading to the end checks the stream's own checksum.
+    let stream = |reader: &mut dyn Read, output: &mut [u8]| {
+        reader.read_exact(output).and_then(|()| Ok(output.len() + reader.read(&mut [0])?)).map_err(|e| failed(&e))
+    };
+    let hadoop = |name, output: &mut [u8]| stream(&mut registry.codec(name)?.1.decoder(Box::new(input))?, output);
+    let lz4 = |output: &mut [u8]| lz4_flex::decompress_into(input, output).map_err(|error| failed(&error));
+    let len = match codec {
+        _ if output.is_empty() => 0,
+        UNCOMPRESSED => stream(&mut &*input, output)?,
+        SNAPPY => snap::raw::Decoder::new().decompress(input, output).map_err(|error| failed(&error))?,
+        GZIP => stream(&mut flate2::bufread::MultiGzDecoder::new(input), output)?,
+        BROTLI => stream(&mut brotli::Decompressor::new(input, 4096), output)?,
+        ZSTD => {
+            ZSTD_DECODER.with_borrow_mut(|zstd| zstd.decompress_to_buffer(input, output)).map_err(|e| failed(&e))?
+        }
+        LZO => hadoop("lzo", output)?,
+        LZ4 => hadoop("lz4", output).or_else(|_| lz4(output))?,
+        LZ4_RAW => lz4(output)?,
+    };
+    if len == output.len() { Ok(()) } else { Err(failed(&"its size is not the stated one")) }
+}
+
+/// `input` compressed, in `scratch` if need be.
+pub fn compress<'a>(codec: CompressionCodec, input: &'a [u8], scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    let room = input.len() + input.len() / 5 + 1024;
+    if scratch.len() < room {
+        *scratch = vec![0; room];
+    }
+    let mut rest = &mut scratch[..];
+    let len = match codec {
+        SNAPPY => snap::raw::Encoder::new().compress(input, rest).map_err(Error::limit)?,
+        ZSTD => ZSTD_ENCODER.with_borrow_mut(|zstd| zstd.compress_to_buffer(input, rest))?,
+        LZ4_RAW => lz4_flex::compress_into(input, rest).map_err(Error::limit)?,
+        GZIP => {
+            let (all, mut gzip) = (rest.len(), flate2::write::GzEncoder::new(rest, flate2::Compression::new(4)));
+            gzip.write_all(input)?;
+            all - gzip.finish()?.len()
+        }
+        BROTLI => {
+            let settings = brotli::enc::BrotliEncoderParams { quality: 4, ..Default::default() };
+            brotli::BrotliCompress(&mut &*input, &mut rest, &settings)?
+        }
+        UNCOMPRESSED => return Ok(input),
+        LZO | LZ4 => unreachable!("no name stands for these"),
+    };
+    Ok(&scratch[..len])
+}

@@ -1,0 +1,78 @@
+//! Numbers packed end to end, lowest bit first. Eight of them fill `width` bytes.
+
+/// The 8 bytes at `at`, with zeros past the end.
+#[inline(always)]
+fn word(bytes: &[u8], at: usize) -> u64 {
+    #[cold]
+    fn padded(bytes: &[u8], at: usize) -> u64 {
+        bytes.iter().skip(at).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+    }
+    bytes
+        .get(at..at + 8)
+        .map_or_else(|| padded(bytes, at), |word| u64::from_le_bytes(word.try_into().expect("8 bytes")))
+}
+
+/// The number at `index`, for a width of at most 56.
+#[inline(always)]
+pub fn get(bytes: &[u8], width: usize, index: usize) -> u64 {
+    let bit = index * width;
+    word(bytes, bit / 8) >> (bit % 8) & ((1 << width) - 1)
+}
+
+/// The number at `index`, for a width of at most 64.
+#[inline(always)]
+pub fn get_wide(bytes: &[u8], width: usize, index: usize) -> u64 {
+    if width <= 56 {
+        return get(bytes, width, index);
+    }
+    let bit = index * width;
+    let both = u128::from(word(bytes, bit / 8)) | u128::from(word(bytes, bit / 8 + 8)) << 64;
+    (both >> (bit % 8)) as u64 & u64::MAX >> (64 - width)
+}
+
+/// Fills `out` with the numbers from index `first`, for a width of at most 32.
+pub fn unpack(bytes: &[u8], width: usize, first: usize, out: &mut [u32]) {
+    let one_by_one = |first: usize, out: &mut [u32]| {
+        out.iter_mut().zip(first..).for_each(|(slot, index)| *slot = get(bytes, width, index) as u32);
+    };
+    let (head, body) = out.split_at_mut((first.wrapping_neg() % 8).min(out.len()));
+    one_by_one(first, head);
+    let aligned = first + head.len();
+    let (rest, groups) = (bytes.get(aligned / 8 * width..).unwrap_or_default(), body.as_chunks_mut().0);
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            match width {
+                $($width => unpack_groups::<$width>(rest, groups),)*
+                _ => 0,
+            }
+        };
+    }
+    let done = 8 * by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20);
+    one_by_one(aligned + done, &mut body[done..]);
+}
+
+/// Unpacks as many groups as can be loaded in whole words, and returns how many.
+fn unpack_groups<const WIDTH: usize>(bytes: &[u8], groups: &mut [[u32; 8]]) -> usize {
+    let windows = bytes.windows(WIDTH + 8).step_by(WIDTH);
+    let unpack = |(group, window): (&mut [u32; 8], &[u8])| {
+        *group = std::array::from_fn(|index| get(window, WIDTH, index) as u32);
+    };
+    groups.iter_mut().zip(windows).map(unpack).count()
+}
+
+/// Appends `groups`, for a width of at most 16.
+pub fn pack<T: Copy + Into<u16>>(groups: &[[T; 8]], width: usize, out: &mut Vec<u8>) {
+    const EVEN: u64 = 0x0000_FFFF_0000_FFFF;
+    let squeeze = |four: &[T]| {
+        let lanes = four.iter().rev().fold(0, |lanes, &value| lanes << 16 | u64::from(value.into()));
+        let pairs = lanes & EVEN | (lanes >> 16 & EVEN) << width;
+        u128::from(pairs & 0xFFFF_FFFF | (pairs >> 32) << (2 * width))
+    };
+    let (start, len) = (out.len(), groups.len() * width);
+    out.resize(start + len + 16, 0);
+    for (index, group) in groups.iter().enumerate() {
+        let packed = squeeze(&group[..4]) | squeeze(&group[4..]) << (4 * width);
+        out[start + index * width..][..16].copy_from_slice(&packed.to_le_bytes());
+    }
+    out.truncate(start + len);
+}
