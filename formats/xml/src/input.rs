@@ -74,7 +74,7 @@ fn first_elements(head: &[u8]) -> impl Iterator<Item = (&[u8], Markup)> {
         rest = &tag[length..];
         Some((name_at(&tag[1..]), kind))
     });
-    tags.filter(|(_, kind)| matches!(kind, Markup::Start | Markup::Empty))
+    tags.filter(|(name, kind)| !name.is_empty() && matches!(kind, Markup::Start | Markup::Empty))
 }
 
 /// A file that is cut between two records shows it only by the end tag that it lacks.

@@ -1,6 +1,7 @@
 //! `java.util.regex` over bytes.
 
 mod replacement;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -8,6 +9,7 @@ mod translate;
 use std::{borrow::Cow, ops::Range, sync::OnceLock};
 
 pub use replacement::Replacement;
+use runs::{Program, Scratch};
 use translate::{Anchors, Translation, translate};
 
 use crate::{Error, Result};
@@ -35,7 +37,7 @@ pub struct Regex {
 
 #[derive(Clone, Debug)]
 enum Engine {
-    Linear(regex::Regex),
+    Linear { regex: regex::Regex, whole: bool, runs: Option<Program> },
     Backtracking(Box<fancy_regex::Regex>),
 }
 
@@ -44,6 +46,7 @@ enum Engine {
 pub struct Captures {
     groups: Vec<Option<(usize, usize)>>,
     locations: Option<regex::CaptureLocations>,
+    scratch: Scratch,
 }
 
 impl Captures {
@@ -84,7 +87,7 @@ impl Regex {
     pub fn is_match(&self, text: &[u8]) -> Result<bool> {
         let text = as_characters(text);
         match self.engine_for(&text)? {
-            Engine::Linear(regex) => Ok(regex.is_match(&text)),
+            Engine::Linear { regex, .. } => Ok(regex.is_match(&text)),
             Engine::Backtracking(regex) => regex.is_match(&*text).map_err(|_| past_limit()),
         }
     }
@@ -173,7 +176,8 @@ impl Engine {
             built.map(|regex| Self::Backtracking(Box::new(regex))).map_err(|error| error.to_string())
         } else {
             let built = regex::RegexBuilder::new(&text).size_limit(SIZE_LIMIT).build();
-            built.map(Self::Linear).map_err(|error| error.to_string())
+            let runs = || (translation.groups > 0).then(|| Program::new(&text)).flatten();
+            built.map(|regex| Self::Linear { regex, whole, runs: runs() }).map_err(|error| error.to_string())
         };
         // The lines before the last quote the translation, which the user never wrote.
         let engine = engine.map_err(|why| invalid(why.lines().last().unwrap_or("").trim_start_matches("error: ")))?;
@@ -182,7 +186,7 @@ impl Engine {
 
     fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
         Ok(match self {
-            Self::Linear(regex) => regex.find_at(text, from).map(|found| found.range()),
+            Self::Linear { regex, .. } => regex.find_at(text, from).map(|found| found.range()),
             Self::Backtracking(regex) => {
                 regex.find_from_pos(text, from).map_err(|_| past_limit())?.map(|found| found.range())
             }
@@ -190,10 +194,18 @@ impl Engine {
     }
 
     fn capture(&self, text: &str, from: usize, captures: &mut Captures) -> Result<Option<Range<usize>>> {
-        let Captures { groups, locations } = captures;
+        let Captures { groups, locations, scratch } = captures;
         groups.clear();
         match self {
-            Self::Linear(regex) => {
+            Self::Linear { regex, whole, runs } => {
+                if let Some(runs) = runs.as_ref().filter(|_| text.len() <= runs::MAX_TEXT && text.is_ascii()) {
+                    let start = if *whole { Some(from) } else { regex.find_at(text, from).map(|found| found.start()) };
+                    groups.resize(regex.captures_len(), None);
+                    if start.is_none_or(|start| runs.capture(text.as_bytes(), start, scratch, groups).is_some()) {
+                        return Ok(captures.get(0));
+                    }
+                    groups.clear();
+                }
                 locations.take_if(|locations| locations.len() != regex.captures_len());
                 let locations = locations.get_or_insert_with(|| regex.capture_locations());
                 if regex.captures_read_at(locations, text, from).is_some() {

@@ -81,3 +81,41 @@ fn backtracking_is_bounded() {
     let error = Regex::new(r"^(a|aa)+\1(?=b)").unwrap().is_match(&[b"a".repeat(80), b"cb".to_vec()].concat());
     assert_eq!(error.unwrap_err().kind(), ErrorKind::Limit);
 }
+
+fn random_pattern(random: &mut fastrand::Rng, depth: u8) -> String {
+    let part = |random: &mut fastrand::Rng| {
+        let atom = match random.u8(..if depth == 0 { 1 } else { 3 }) {
+            0 => random.choice(["a", "b", " ", "[ab]", "[^ ]", ".", "é"]).unwrap().to_owned(),
+            1 => format!("({})", random_pattern(random, depth - 1)),
+            _ => format!("(?:{}|{})", random_pattern(random, depth - 1), random_pattern(random, depth - 1)),
+        };
+        atom + random.choice(["", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,2}", "{0,2}?", "$"]).unwrap()
+    };
+    (0..random.u8(1..4)).map(|_| part(random)).collect()
+}
+
+#[test]
+fn runs_find_the_groups_that_the_regex_crate_does() {
+    let (mut random, mut captures, mut matches) = (fastrand::Rng::with_seed(1), Captures::default(), 0);
+    for _ in 0..300 {
+        let pattern = random_pattern(&mut random, 2);
+        let compiled = if random.bool() { Regex::whole(&pattern) } else { Regex::new(&pattern) }.unwrap();
+        let Engine::Linear { regex, runs: Some(_), .. } = &compiled.engine else { continue };
+        for _ in 0..50 {
+            let text: String = (0..random.u8(..9)).map(|_| random.choice(['a', 'b', ' ']).unwrap()).collect();
+            let expected =
+                regex.captures(&text).map(|all| all.iter().map(|it| it.map(|it| it.range())).collect::<Vec<_>>());
+            let found = compiled.captures(text.as_bytes(), &mut captures).unwrap();
+            let found = found.then(|| (0..regex.captures_len()).map(|group| captures.get(group)).collect());
+            matches += usize::from(found.is_some());
+            assert_eq!(found, expected, "{pattern} on '{text}'");
+        }
+    }
+    assert!(matches > 500, "{matches}");
+}
+
+#[test]
+fn runs_give_way_to_the_linear_search() {
+    let text = "a".repeat(200);
+    assert!(!Regex::whole("(a+)+(a+)+b").unwrap().captures(text.as_bytes(), &mut Captures::default()).unwrap());
+}

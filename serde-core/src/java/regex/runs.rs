@@ -1,0 +1,213 @@
+//! Finds the groups of a match in ASCII text, a run of a class at a time.
+//!
+//! The `regex` crate finds groups a byte at a time, unless the pattern has few and no ambiguity. Patterns for logs are
+//! runs such as `[^ ]*` that hardly ever give anything back, so plain backtracking is many times faster on them.
+//! It gives up after a few steps for each byte, which keeps every search linear.
+
+use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
+
+/// The longest text that it is used for, since it remembers every choice that it made.
+pub const MAX_TEXT: usize = 16 << 10;
+const MAX_INSTRUCTIONS: usize = 1000;
+const STEPS_PER_BYTE: usize = 16;
+
+#[derive(Clone, Debug)]
+enum Instruction {
+    Byte(u8),
+    Run(Run),
+    /// Goes on here, and at the other place if that fails.
+    Fork(usize, usize),
+    Jump(usize),
+    /// Notes the offset as a start or end of a group.
+    Save(usize),
+    Start,
+    End,
+}
+
+#[derive(Clone, Debug)]
+struct Run {
+    members: Box<[bool; 256]>,
+    least: usize,
+    most: usize,
+    greedy: bool,
+}
+
+/// What to do when a path fails.
+#[derive(Clone, Copy, Debug)]
+enum Retry {
+    /// Go on at an instruction from one offset, and after that from each up to another.
+    From {
+        instruction: usize,
+        first: usize,
+        last: usize,
+    },
+    Restore {
+        slot: usize,
+        offset: Option<usize>,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program(Vec<Instruction>);
+
+/// The memory of a search.
+#[derive(Clone, Debug, Default)]
+pub struct Scratch {
+    retries: Vec<Retry>,
+    slots: Vec<Option<usize>>,
+}
+
+impl Program {
+    /// The program for a translated pattern, unless it is large or has other anchors than the text's ends.
+    pub fn new(pattern: &str) -> Option<Self> {
+        let mut program = Self::default();
+        program.add(&regex_syntax::parse(pattern).ok()?).map(|()| program)
+    }
+
+    fn add(&mut self, hir: &Hir) -> Option<()> {
+        match hir.kind() {
+            _ if self.0.len() > MAX_INSTRUCTIONS => return None,
+            HirKind::Empty => {}
+            HirKind::Literal(literal) => self.0.extend(literal.0.iter().copied().map(Instruction::Byte)),
+            HirKind::Class(class) => self.add_run(class, 1, Some(1), true),
+            HirKind::Look(Look::Start) => self.0.push(Instruction::Start),
+            HirKind::Look(Look::End) => self.0.push(Instruction::End),
+            HirKind::Look(_) => return None,
+            HirKind::Repetition(repetition) => self.add_repetition(repetition)?,
+            HirKind::Concat(parts) => parts.iter().try_for_each(|part| self.add(part))?,
+            HirKind::Capture(group) => {
+                self.0.push(Instruction::Save(2 * group.index as usize));
+                self.add(&group.sub)?;
+                self.0.push(Instruction::Save(2 * group.index as usize + 1));
+            }
+            HirKind::Alternation(choices) => {
+                let (last, others) = choices.split_last()?;
+                let mut jumps = Vec::new();
+                for choice in others {
+                    let fork = self.placeholder();
+                    self.add(choice)?;
+                    jumps.push(self.placeholder());
+                    self.0[fork] = Instruction::Fork(fork + 1, self.0.len());
+                }
+                self.add(last)?;
+                jumps.into_iter().for_each(|jump| self.0[jump] = Instruction::Jump(self.0.len()));
+            }
+        }
+        Some(())
+    }
+
+    fn placeholder(&mut self) -> usize {
+        self.0.push(Instruction::End);
+        self.0.len() - 1
+    }
+
+    fn add_run(&mut self, class: &Class, least: u32, most: Option<u32>, greedy: bool) {
+        let has = |byte: u8| match class {
+            Class::Unicode(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&byte.into())),
+            Class::Bytes(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&byte)),
+        };
+        let members = Box::new(std::array::from_fn(|byte| byte < 0x80 && has(byte as u8)));
+        let (least, most) = (least as usize, most.map_or(usize::MAX, |most| most as usize));
+        self.0.push(Instruction::Run(Run { members, least, most, greedy }));
+    }
+
+    fn add_repetition(&mut self, &Repetition { min, max, greedy, ref sub }: &Repetition) -> Option<()> {
+        if let HirKind::Class(class) = sub.kind() {
+            self.add_run(class, min, max, greedy);
+            return Some(());
+        } else if max != Some(1) && sub.properties().minimum_len()? == 0 {
+            return None;
+        }
+        (0..min).try_for_each(|_| self.add(sub))?;
+        let mut forks = Vec::new();
+        for _ in 0..max.map_or(1, |max| max - min) {
+            forks.push(self.placeholder());
+            self.add(sub)?;
+        }
+        self.0.extend(max.is_none().then(|| Instruction::Jump(forks[0])));
+        let end = self.0.len();
+        for fork in forks {
+            self.0[fork] = if greedy { Instruction::Fork(fork + 1, end) } else { Instruction::Fork(end, fork + 1) };
+        }
+        Some(())
+    }
+
+    /// Whether a match starts at `start`, or `None` if that takes too long to tell. A match fills `groups`.
+    pub fn capture(
+        &self,
+        text: &[u8],
+        start: usize,
+        Scratch { retries, slots }: &mut Scratch,
+        groups: &mut [Option<(usize, usize)>],
+    ) -> Option<bool> {
+        retries.clear();
+        slots.clear();
+        slots.resize(2 * groups.len(), None);
+        let (mut next, mut at, mut furthest, mut steps) = (0, start, start, 0);
+        while let Some(instruction) = self.0.get(next) {
+            next += 1;
+            let holds = match *instruction {
+                Instruction::Byte(byte) => {
+                    at += 1;
+                    text.get(at - 1) == Some(&byte)
+                }
+                Instruction::Run(Run { ref members, least, most, greedy }) => {
+                    let rest = &text[at..text.len().min(at.saturating_add(most))];
+                    let length = rest.iter().position(|&byte| !members[usize::from(byte)]).unwrap_or(rest.len());
+                    let (shortest, longest) = (at + least, at + length);
+                    if length > least {
+                        let (first, last) = if greedy { (longest - 1, shortest) } else { (shortest + 1, longest) };
+                        retries.push(Retry::From { instruction: next, first, last });
+                    }
+                    (at, steps) = (if greedy { longest } else { shortest }, steps + length / 4);
+                    length >= least
+                }
+                Instruction::Fork(first, second) => {
+                    retries.push(Retry::From { instruction: second, first: at, last: at });
+                    next = first;
+                    true
+                }
+                Instruction::Jump(target) => {
+                    next = target;
+                    true
+                }
+                Instruction::Save(slot) => {
+                    retries.push(Retry::Restore { slot, offset: slots[slot].replace(at) });
+                    true
+                }
+                Instruction::Start => at == 0,
+                Instruction::End => at == text.len(),
+            };
+            steps += 1;
+            if holds {
+                continue;
+            }
+            furthest = furthest.max(at);
+            if steps > STEPS_PER_BYTE * (furthest - start) + 4 * self.0.len() + 256 {
+                return None;
+            }
+            let Some(retry) = take_retry(retries, slots) else { return Some(false) };
+            (next, at) = retry;
+        }
+        (slots[0], slots[1]) = (Some(start), Some(at));
+        groups.iter_mut().zip(slots.as_chunks().0).for_each(|(group, &[start, end])| *group = start.zip(end));
+        Some(true)
+    }
+}
+
+/// Undoes the path that failed, and gives the next instruction and offset to try.
+#[inline]
+fn take_retry(retries: &mut Vec<Retry>, slots: &mut [Option<usize>]) -> Option<(usize, usize)> {
+    loop {
+        match retries.pop()? {
+            Retry::Restore { slot, offset } => slots[slot] = offset,
+            Retry::From { instruction, first, last } => {
+                if first != last {
+                    let first = if first < last { first + 1 } else { first - 1 };
+                    retries.push(Retry::From { instruction, first, last });
+                }
+                return Some((instruction, first));
+            }
+        }
+    }
+}
