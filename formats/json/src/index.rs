@@ -170,9 +170,10 @@ impl Index {
 
     #[inline(always)]
     fn read_value<S: Simd>(&mut self, parser: Parser<S>, at: usize, run: usize, row: usize) -> Step {
+        let kept = self.tape.tokens.len();
         let value =
             if run > 0 { parser.value::<true>(at, &mut self.tape) } else { parser.value::<false>(at, &mut self.tape) };
-        let (token, end) = value?;
+        let (token, end) = value.inspect_err(|_| self.tape.tokens.truncate(kept))?;
         self.cells[run + row] = token;
         Ok(end)
     }

@@ -3,10 +3,9 @@
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::Tz;
 
-use crate::Timestamp;
+use crate::scalar::{NANOS_PER_SECOND, SECONDS_PER_DAY, Timestamp};
 
-const NANOS: i128 = 1_000_000_000;
-const DAY: i64 = 86_400;
+const NANOS: i128 = NANOS_PER_SECOND as i128;
 /// 1900-01-01, before which Java knows no transitions.
 const FIRST_TRANSITION: i64 = -2_208_988_800;
 /// The last years of the zone tables. Every layout of a calendar year occurs among them.
@@ -109,26 +108,21 @@ impl Zone {
     /// repeated time is the later of the two.
     #[inline]
     pub fn offset_at_wall(self, seconds: i64) -> i32 {
-        let coming = self.offset_at_utc(seconds.saturating_add(DAY));
+        let coming = self.offset_at_utc(seconds.saturating_add(SECONDS_PER_DAY));
         self.offset_at_utc(seconds.saturating_sub(coming.into()))
     }
 
     /// What the wall clock shows at an instant.
     #[inline]
     pub fn to_wall(self, utc: Timestamp) -> Timestamp {
-        if self.is_utc() { utc } else { Timestamp(utc.0 + i128::from(self.offset_at_utc(seconds(utc))) * NANOS) }
+        if self.is_utc() { utc } else { Timestamp(utc.0 + i128::from(self.offset_at_utc(utc.seconds())) * NANOS) }
     }
 
     /// The instant at which the wall clock shows a time.
     #[inline]
     pub fn to_utc(self, wall: Timestamp) -> Timestamp {
-        if self.is_utc() { wall } else { Timestamp(wall.0 - i128::from(self.offset_at_wall(seconds(wall))) * NANOS) }
+        if self.is_utc() { wall } else { Timestamp(wall.0 - i128::from(self.offset_at_wall(wall.seconds())) * NANOS) }
     }
-}
-
-fn seconds(time: Timestamp) -> i64 {
-    // Division in 64 bits is far cheaper, and covers 1677 to 2262.
-    i64::try_from(time.0).map_or_else(|_| time.0.div_euclid(NANOS) as i64, |nanos| nanos.div_euclid(NANOS as i64))
 }
 
 fn lookup(table: Tz, utc: NaiveDateTime) -> i32 {

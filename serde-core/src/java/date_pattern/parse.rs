@@ -9,9 +9,6 @@ use crate::{
     java::{Zone, zone::parse_offset},
 };
 
-/// The years 1 to 9999, in milliseconds since 1970.
-const HIVE_MILLIS: std::ops::Range<i64> = -62_135_596_800_000..253_402_300_800_000;
-
 /// The abbreviations that `z` reads, with their minutes ahead of UTC.
 #[rustfmt::skip]
 const ZONE_NAMES: [(&str, i32); 34] = [
@@ -45,8 +42,7 @@ impl DatePattern {
                 }
             }
         }
-        let millis = fields.resolve(self.dialect)?;
-        (!joda || text.is_empty() && HIVE_MILLIS.contains(&millis)).then(|| timestamp(millis))
+        fields.resolve(self.dialect).map(timestamp).filter(|time| !joda || text.is_empty() && time.is_in_range())
     }
 
     fn set(&self, fields: &mut Fields, letter: u8, width: usize, Number { value, length }: Number) {
@@ -109,7 +105,7 @@ pub fn epoch_millis(mut text: &[u8]) -> Option<Timestamp> {
         [b'.', fraction @ ..] => !fraction.is_empty() && fraction.iter().all(u8::is_ascii_digit),
         rest => rest.is_empty(),
     };
-    (ends && HIVE_MILLIS.contains(&millis)).then(|| timestamp(millis))
+    Some(timestamp(millis)).filter(|time| ends && time.is_in_range())
 }
 
 fn timestamp(millis: i64) -> Timestamp {

@@ -28,7 +28,6 @@ const SIZE_LIMIT: usize = 64 << 20;
 #[derive(Clone, Debug)]
 pub struct Regex {
     pattern: String,
-    whole: bool,
     translation: Translation,
     engine: Engine,
     /// Java's `$` and `^` need look-around only on rare texts, so that form is compiled when one arrives.
@@ -36,8 +35,16 @@ pub struct Regex {
 }
 
 #[derive(Clone, Debug)]
-enum Engine {
-    Linear { regex: regex::Regex, whole: bool, runs: Option<Program> },
+struct Engine {
+    matcher: Matcher,
+    whole: bool,
+    /// A faster way to the groups, for most patterns and texts.
+    runs: Option<Program>,
+}
+
+#[derive(Clone, Debug)]
+enum Matcher {
+    Linear(regex::Regex),
     Backtracking(Box<fancy_regex::Regex>),
 }
 
@@ -70,7 +77,7 @@ impl Regex {
 
     fn compile(pattern: &str, whole: bool) -> Result<Self> {
         let (translation, engine) = Engine::compile(pattern, whole, false)?;
-        Ok(Self { pattern: pattern.to_owned(), whole, translation, engine, exact: OnceLock::new() })
+        Ok(Self { pattern: pattern.to_owned(), translation, engine, exact: OnceLock::new() })
     }
 
     /// The pattern as it was given.
@@ -86,9 +93,9 @@ impl Regex {
     /// Whether the pattern matches.
     pub fn is_match(&self, text: &[u8]) -> Result<bool> {
         let text = as_characters(text);
-        match self.engine_for(&text)? {
-            Engine::Linear { regex, .. } => Ok(regex.is_match(&text)),
-            Engine::Backtracking(regex) => regex.is_match(&*text).map_err(|_| past_limit()),
+        match &self.engine_for(&text)?.matcher {
+            Matcher::Linear(regex) => Ok(regex.is_match(&text)),
+            Matcher::Backtracking(regex) => regex.is_match(&*text).map_err(|_| past_limit()),
         }
     }
 
@@ -161,7 +168,7 @@ impl Regex {
         if !differs {
             return Ok(&self.engine);
         }
-        let exact = self.exact.get_or_init(|| Ok(Engine::compile(&self.pattern, self.whole, true)?.1));
+        let exact = self.exact.get_or_init(|| Ok(Engine::compile(&self.pattern, self.engine.whole, true)?.1));
         exact.as_ref().map_err(Error::clone)
     }
 }
@@ -171,23 +178,23 @@ impl Engine {
         let invalid = |cause: &str| Error::invalid(format!("the regular expression {pattern} is not valid: {cause}"));
         let translation = translate(pattern, exact_anchors).map_err(invalid)?;
         let text = if whole { format!(r"\A(?:{})\z", translation.text) } else { translation.text.clone() };
-        let engine = if translation.backtracks {
+        let matcher = if translation.backtracks {
             let built = fancy_regex::RegexBuilder::new(&text).backtrack_limit(BACKTRACK_LIMIT).build();
-            built.map(|regex| Self::Backtracking(Box::new(regex))).map_err(|error| error.to_string())
+            built.map(|regex| Matcher::Backtracking(Box::new(regex))).map_err(|error| error.to_string())
         } else {
             let built = regex::RegexBuilder::new(&text).size_limit(SIZE_LIMIT).build();
-            let runs = || (translation.groups > 0).then(|| Program::new(&text)).flatten();
-            built.map(|regex| Self::Linear { regex, whole, runs: runs() }).map_err(|error| error.to_string())
+            built.map(Matcher::Linear).map_err(|error| error.to_string())
         };
         // The lines before the last quote the translation, which the user never wrote.
-        let engine = engine.map_err(|why| invalid(why.lines().last().unwrap_or("").trim_start_matches("error: ")))?;
-        Ok((translation, engine))
+        let matcher = matcher.map_err(|why| invalid(why.lines().last().unwrap_or("").trim_start_matches("error: ")))?;
+        let runs = if translation.groups > 0 { Program::new(&text) } else { None };
+        Ok((translation, Self { matcher, whole, runs }))
     }
 
     fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
-        Ok(match self {
-            Self::Linear { regex, .. } => regex.find_at(text, from).map(|found| found.range()),
-            Self::Backtracking(regex) => {
+        Ok(match &self.matcher {
+            Matcher::Linear(regex) => regex.find_at(text, from).map(|found| found.range()),
+            Matcher::Backtracking(regex) => {
                 regex.find_from_pos(text, from).map_err(|_| past_limit())?.map(|found| found.range())
             }
         })
@@ -196,23 +203,21 @@ impl Engine {
     fn capture(&self, text: &str, from: usize, captures: &mut Captures) -> Result<Option<Range<usize>>> {
         let Captures { groups, locations, scratch } = captures;
         groups.clear();
-        match self {
-            Self::Linear { regex, whole, runs } => {
-                if let Some(runs) = runs.as_ref().filter(|_| text.len() <= runs::MAX_TEXT && text.is_ascii()) {
-                    let start = if *whole { Some(from) } else { regex.find_at(text, from).map(|found| found.start()) };
-                    groups.resize(regex.captures_len(), None);
-                    if start.is_none_or(|start| runs.capture(text.as_bytes(), start, scratch, groups).is_some()) {
-                        return Ok(captures.get(0));
-                    }
-                    groups.clear();
-                }
+        if let Some(runs) = self.runs.as_ref().filter(|_| text.len() <= runs::MAX_TEXT && text.is_ascii()) {
+            let start = if self.whole { Some(from) } else { self.find(text, from)?.map(|found| found.start) };
+            if start.is_none_or(|start| runs.capture(text.as_bytes(), start, scratch, groups).is_some()) {
+                return Ok(captures.get(0));
+            }
+        }
+        match &self.matcher {
+            Matcher::Linear(regex) => {
                 locations.take_if(|locations| locations.len() != regex.captures_len());
                 let locations = locations.get_or_insert_with(|| regex.capture_locations());
                 if regex.captures_read_at(locations, text, from).is_some() {
                     groups.extend((0..locations.len()).map(|group| locations.get(group)));
                 }
             }
-            Self::Backtracking(regex) => {
+            Matcher::Backtracking(regex) => {
                 if let Some(found) = regex.captures_from_pos(text, from).map_err(|_| past_limit())? {
                     groups.extend(found.iter().map(|group| group.map(|group| (group.start(), group.end()))));
                 }

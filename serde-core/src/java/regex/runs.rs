@@ -20,6 +20,8 @@ enum Instruction {
     Jump(usize),
     /// Notes the offset as a start or end of a group.
     Save(usize),
+    /// Ends what a negative look-ahead forbids: drops the fork that leads past it, and fails.
+    Refute,
     Start,
     End,
 }
@@ -47,8 +49,12 @@ enum Retry {
     },
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Program(Vec<Instruction>);
+#[derive(Clone, Debug)]
+pub struct Program {
+    instructions: Vec<Instruction>,
+    /// The pattern's number for each group that the parser sees, or none for a negative look-ahead.
+    groups: Vec<Option<usize>>,
+}
 
 /// The memory of a search.
 #[derive(Clone, Debug, Default)]
@@ -58,27 +64,36 @@ pub struct Scratch {
 }
 
 impl Program {
-    /// The program for a translated pattern, unless it is large or has other anchors than the text's ends.
+    /// The program for a translated pattern, unless it is large, or has other assertions than the text's ends and
+    /// negative look-ahead.
     pub fn new(pattern: &str) -> Option<Self> {
-        let mut program = Self::default();
-        program.add(&regex_syntax::parse(pattern).ok()?).map(|()| program)
+        // The parser knows no look-ahead, so it sees a group. A translation has no literal parentheses.
+        let mut numbers = 1..;
+        let opened = pattern.split('(').skip(1).filter(|rest| !rest.starts_with('?') || rest.starts_with("?!"));
+        let groups = opened.map(|rest| if rest.starts_with('?') { None } else { numbers.next() }).collect();
+        let mut program = Self { instructions: Vec::new(), groups };
+        program.add(&regex_syntax::parse(&pattern.replace("(?!", "(")).ok()?).map(|()| program)
     }
 
     fn add(&mut self, hir: &Hir) -> Option<()> {
         match hir.kind() {
-            _ if self.0.len() > MAX_INSTRUCTIONS => return None,
+            _ if self.instructions.len() > MAX_INSTRUCTIONS => return None,
             HirKind::Empty => {}
-            HirKind::Literal(literal) => self.0.extend(literal.0.iter().copied().map(Instruction::Byte)),
+            HirKind::Literal(literal) => self.instructions.extend(literal.0.iter().copied().map(Instruction::Byte)),
             HirKind::Class(class) => self.add_run(class, 1, Some(1), true),
-            HirKind::Look(Look::Start) => self.0.push(Instruction::Start),
-            HirKind::Look(Look::End) => self.0.push(Instruction::End),
+            HirKind::Look(Look::Start) => self.instructions.push(Instruction::Start),
+            HirKind::Look(Look::End) => self.instructions.push(Instruction::End),
             HirKind::Look(_) => return None,
             HirKind::Repetition(repetition) => self.add_repetition(repetition)?,
             HirKind::Concat(parts) => parts.iter().try_for_each(|part| self.add(part))?,
             HirKind::Capture(group) => {
-                self.0.push(Instruction::Save(2 * group.index as usize));
+                let first = self.placeholder();
                 self.add(&group.sub)?;
-                self.0.push(Instruction::Save(2 * group.index as usize + 1));
+                let last = self.placeholder();
+                (self.instructions[first], self.instructions[last]) = match self.groups[group.index as usize - 1] {
+                    Some(number) => (Instruction::Save(2 * number), Instruction::Save(2 * number + 1)),
+                    None => (Instruction::Fork(first + 1, last + 1), Instruction::Refute),
+                };
             }
             HirKind::Alternation(choices) => {
                 let (last, others) = choices.split_last()?;
@@ -87,18 +102,18 @@ impl Program {
                     let fork = self.placeholder();
                     self.add(choice)?;
                     jumps.push(self.placeholder());
-                    self.0[fork] = Instruction::Fork(fork + 1, self.0.len());
+                    self.instructions[fork] = Instruction::Fork(fork + 1, self.instructions.len());
                 }
                 self.add(last)?;
-                jumps.into_iter().for_each(|jump| self.0[jump] = Instruction::Jump(self.0.len()));
+                jumps.into_iter().for_each(|jump| self.instructions[jump] = Instruction::Jump(self.instructions.len()));
             }
         }
         Some(())
     }
 
     fn placeholder(&mut self) -> usize {
-        self.0.push(Instruction::End);
-        self.0.len() - 1
+        self.instructions.push(Instruction::End);
+        self.instructions.len() - 1
     }
 
     fn add_run(&mut self, class: &Class, least: u32, most: Option<u32>, greedy: bool) {
@@ -108,14 +123,16 @@ impl Program {
         };
         let members = Box::new(std::array::from_fn(|byte| byte < 0x80 && has(byte as u8)));
         let (least, most) = (least as usize, most.map_or(usize::MAX, |most| most as usize));
-        self.0.push(Instruction::Run(Run { members, least, most, greedy }));
+        self.instructions.push(Instruction::Run(Run { members, least, most, greedy }));
     }
 
     fn add_repetition(&mut self, &Repetition { min, max, greedy, ref sub }: &Repetition) -> Option<()> {
+        // The parser takes a look-ahead to have a width, so it cannot say whether a loop around one is empty.
+        let looks_ahead = self.groups.contains(&None) && sub.properties().explicit_captures_len() > 0;
         if let HirKind::Class(class) = sub.kind() {
             self.add_run(class, min, max, greedy);
             return Some(());
-        } else if max != Some(1) && sub.properties().minimum_len()? == 0 {
+        } else if max != Some(1) && (looks_ahead || sub.properties().minimum_len()? == 0) {
             return None;
         }
         (0..min).try_for_each(|_| self.add(sub))?;
@@ -124,10 +141,11 @@ impl Program {
             forks.push(self.placeholder());
             self.add(sub)?;
         }
-        self.0.extend(max.is_none().then(|| Instruction::Jump(forks[0])));
-        let end = self.0.len();
+        self.instructions.extend(max.is_none().then(|| Instruction::Jump(forks[0])));
+        let end = self.instructions.len();
         for fork in forks {
-            self.0[fork] = if greedy { Instruction::Fork(fork + 1, end) } else { Instruction::Fork(end, fork + 1) };
+            self.instructions[fork] =
+                if greedy { Instruction::Fork(fork + 1, end) } else { Instruction::Fork(end, fork + 1) };
         }
         Some(())
     }
@@ -138,13 +156,13 @@ impl Program {
         text: &[u8],
         start: usize,
         Scratch { retries, slots }: &mut Scratch,
-        groups: &mut [Option<(usize, usize)>],
+        groups: &mut Vec<Option<(usize, usize)>>,
     ) -> Option<bool> {
         retries.clear();
         slots.clear();
-        slots.resize(2 * groups.len(), None);
+        slots.resize(2 * (self.groups.len() + 1), None);
         let (mut next, mut at, mut furthest, mut steps) = (0, start, start, 0);
-        while let Some(instruction) = self.0.get(next) {
+        while let Some(instruction) = self.instructions.get(next) {
             next += 1;
             let holds = match *instruction {
                 Instruction::Byte(byte) => {
@@ -175,6 +193,10 @@ impl Program {
                     retries.push(Retry::Restore { slot, offset: slots[slot].replace(at) });
                     true
                 }
+                Instruction::Refute => {
+                    while take_retry(retries, slots).is_some_and(|(instruction, _)| instruction != next) {}
+                    false
+                }
                 Instruction::Start => at == 0,
                 Instruction::End => at == text.len(),
             };
@@ -183,14 +205,14 @@ impl Program {
                 continue;
             }
             furthest = furthest.max(at);
-            if steps > STEPS_PER_BYTE * (furthest - start) + 4 * self.0.len() + 256 {
+            if steps > STEPS_PER_BYTE * (furthest - start) + 4 * self.instructions.len() + 256 {
                 return None;
             }
             let Some(retry) = take_retry(retries, slots) else { return Some(false) };
             (next, at) = retry;
         }
         (slots[0], slots[1]) = (Some(start), Some(at));
-        groups.iter_mut().zip(slots.as_chunks().0).for_each(|(group, &[start, end])| *group = start.zip(end));
+        groups.extend(slots.as_chunks().0.iter().map(|&[start, end]| start.zip(end)));
         Some(true)
     }
 }

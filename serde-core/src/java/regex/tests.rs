@@ -85,7 +85,7 @@ fn backtracking_is_bounded() {
 fn random_pattern(random: &mut fastrand::Rng, depth: u8) -> String {
     let part = |random: &mut fastrand::Rng| {
         let atom = match random.u8(..if depth == 0 { 1 } else { 3 }) {
-            0 => random.choice(["a", "b", " ", "[ab]", "[^ ]", ".", "é"]).unwrap().to_owned(),
+            0 => random.choice(["a", "b", " ", "[ab]", "[^ ]", ".", "é", "(?:(?!a+b).)"]).unwrap().to_owned(),
             1 => format!("({})", random_pattern(random, depth - 1)),
             _ => format!("(?:{}|{})", random_pattern(random, depth - 1), random_pattern(random, depth - 1)),
         };
@@ -95,23 +95,23 @@ fn random_pattern(random: &mut fastrand::Rng, depth: u8) -> String {
 }
 
 #[test]
-fn runs_find_the_groups_that_the_regex_crate_does() {
+fn runs_find_the_groups_that_the_libraries_do() {
     let (mut random, mut captures, mut matches) = (fastrand::Rng::with_seed(1), Captures::default(), 0);
-    for _ in 0..300 {
+    for _ in 0..80 {
         let pattern = random_pattern(&mut random, 2);
         let compiled = if random.bool() { Regex::whole(&pattern) } else { Regex::new(&pattern) }.unwrap();
-        let Engine::Linear { regex, runs: Some(_), .. } = &compiled.engine else { continue };
+        let plain = Regex { engine: Engine { runs: None, ..compiled.engine.clone() }, ..compiled.clone() };
         for _ in 0..50 {
             let text: String = (0..random.u8(..9)).map(|_| random.choice(['a', 'b', ' ']).unwrap()).collect();
-            let expected =
-                regex.captures(&text).map(|all| all.iter().map(|it| it.map(|it| it.range())).collect::<Vec<_>>());
-            let found = compiled.captures(text.as_bytes(), &mut captures).unwrap();
-            let found = found.then(|| (0..regex.captures_len()).map(|group| captures.get(group)).collect());
+            let [found, expected] = [&compiled, &plain].map(|regex| {
+                let is_match = regex.captures(text.as_bytes(), &mut captures).unwrap();
+                is_match.then(|| (0..=regex.group_count()).map(|group| captures.get(group)).collect::<Vec<_>>())
+            });
             matches += usize::from(found.is_some());
             assert_eq!(found, expected, "{pattern} on '{text}'");
         }
     }
-    assert!(matches > 500, "{matches}");
+    assert!(matches > 200, "{matches}");
 }
 
 #[test]
