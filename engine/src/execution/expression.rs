@@ -116,6 +116,7 @@ impl<'a> Partial<'a> {
         }
         let eighths = 8 * count / block.len();
         if eighths >= if expr.contains(&is_costly) { 7 } else { 1 }
+            && !expr.contains(&is_volatile)
             && let Ok(column) = operand(expr, block)
         {
             return Ok(Self { rows, column });
@@ -157,9 +158,7 @@ impl<'a> Partial<'a> {
 
 /// Whether this step is likely to cost more for a row than copying the row's operands.
 fn is_costly(expr: &Expr) -> bool {
-    let varies_in_size =
-        |data_type: &DataType| data_type.is_text() || data_type.is_nested() || *data_type == DataType::Binary;
-    varies_in_size(&expr.data_type) || is_volatile(expr)
+    expr.data_type.is_text() || expr.data_type.is_nested() || expr.data_type == DataType::Binary
 }
 
 /// Whether this step may give another result each time.

@@ -18,6 +18,8 @@ mod scan;
 mod sort;
 mod spill;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod transform;
 mod window;
 
@@ -32,7 +34,7 @@ use memory::Memory;
 pub(crate) use spill::{Store, Stored};
 use stream::Sink;
 
-use crate::plan::Plan;
+use crate::plan::{Expr, Op, Plan};
 
 /// The resources that a statement may use. No result depends on them.
 #[derive(Clone, Debug)]
@@ -68,6 +70,8 @@ pub struct Context {
     options: Options,
     cancel: Arc<AtomicBool>,
     memory: Memory,
+    /// Whether an expression such as `rand(seed)` must see its rows one after another, in order.
+    sequential: AtomicBool,
     shared: Mutex<rows::SharedRows>,
     bad_values: Mutex<Vec<BadValues>>,
 }
@@ -77,7 +81,8 @@ impl Context {
     pub fn new(registry: Registry, options: Options, cancel: Arc<AtomicBool>) -> Self {
         let (memory, threads) = (Memory::new(options.memory_limit), options.threads.max(1));
         let options = Options { threads, ..options };
-        Self { registry, options, cancel, memory, shared: Mutex::default(), bad_values: Mutex::default() }
+        let (sequential, shared, bad_values) = Default::default();
+        Self { registry, options, cancel, memory, sequential, shared, bad_values }
     }
 
     /// Maps the blocks of `plan` on the workers, and consumes the results one at a time, in the order of the rows.
@@ -87,6 +92,7 @@ impl Context {
         map: impl Fn(Block) -> Result<T> + Sync,
         mut consume: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
+        self.sequential.fetch_or(needs_sequence(plan), Ordering::Relaxed);
         self.execute(plan, &Demand::all(plan), &mut |stream| stream.ordered(&map, &mut consume))
     }
 
@@ -107,6 +113,9 @@ impl Context {
     }
 
     fn execute(&self, plan: &Plan, demand: &Demand, sink: Sink) -> Result<()> {
+        if self.is_sequential() && (!demand.ordered || !demand.hints.is_empty()) {
+            return self.execute(plan, &Demand { ordered: true, hints: Vec::new(), ..demand.clone() }, sink);
+        }
         match plan {
             Plan::Scan(scan) => scan::execute(self, scan, demand, sink),
             Plan::Values(block) => self.yield_blocks(std::slice::from_ref(block), sink),
@@ -124,6 +133,10 @@ impl Context {
         }
     }
 
+    fn is_sequential(&self) -> bool {
+        self.sequential.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn check_cancelled(&self) -> Result<()> {
         if self.cancel.load(Ordering::Relaxed) {
             return Err(Error::new(ErrorKind::Cancelled, "the statement was cancelled"));
@@ -139,6 +152,13 @@ impl Context {
     fn memory_per_thread(&self) -> usize {
         self.memory.available() / (4 * self.options.threads)
     }
+}
+
+fn needs_sequence(plan: &Plan) -> bool {
+    let is_sequence = |expr: &Expr| matches!(&expr.op, Op::Call(function) if function.order_sensitive);
+    matches!(plan, Plan::Shared(plan) if needs_sequence(plan))
+        || plan.exprs().iter().any(|expr| expr.contains(&is_sequence))
+        || plan.inputs().into_iter().any(needs_sequence)
 }
 
 /// A panic under a lock becomes the statement's error, so what the lock guards is not used for a result.

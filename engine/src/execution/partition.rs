@@ -12,6 +12,9 @@ use super::{Context, lock};
 /// How many parts one split makes.
 pub const PARTS: usize = 64;
 
+/// However low the memory limit, smaller blocks would cost more in bookkeeping than their rows do.
+const MIN_PENDING_BYTES: usize = PARTS * (16 << 10);
+
 /// The parts of some rows. Rows that are added in order stay in order within their part.
 pub struct Partitions<'a> {
     context: &'a Context,
@@ -40,7 +43,8 @@ impl<'a> Partitions<'a> {
         pending.rows += block.len();
         pending.bytes += size_of(&block);
         pending.blocks.push(block);
-        if pending.rows >= PARTS * 1024 || pending.bytes > self.context.memory_per_thread() / 4 {
+        if pending.rows >= PARTS * 1024 || pending.bytes > (self.context.memory_per_thread() / 4).max(MIN_PENDING_BYTES)
+        {
             self.flush(pending)?;
         }
         Ok(())

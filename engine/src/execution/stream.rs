@@ -27,7 +27,7 @@ pub struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(context: &'a Context, source: &'a dyn Source, threads: usize) -> Self {
-        Self { context, source, threads }
+        Self { context, source, threads: if context.is_sequential() { 1 } else { threads } }
     }
 
     /// Hands `sink` this stream with one more stage.

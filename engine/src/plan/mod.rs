@@ -72,6 +72,30 @@ macro_rules! inputs {
     };
 }
 
+/// The shared body of [`Plan::exprs`] and [`Plan::exprs_mut`].
+macro_rules! exprs {
+    ($plan:expr, $iter:ident) => {
+        match $plan {
+            Plan::Values(_) | Plan::Shared(_) | Plan::Limit(..) | Plan::Union(_) | Plan::Transform(..) => Vec::new(),
+            Plan::Scan(scan) => scan.filter.$iter().collect(),
+            Plan::Filter(_, condition) => vec![condition],
+            Plan::Project(_, exprs) => exprs.$iter().collect(),
+            Plan::Aggregate(_, Aggregate { keys, calls, .. }) => {
+                keys.$iter().chain(calls.$iter().flat_map(|call| call.args.$iter())).collect()
+            }
+            Plan::Join(_, _, Join { keys, condition, .. }) => {
+                keys.$iter().flat_map(|JoinKey { left, right, .. }| [left, right]).chain(condition).collect()
+            }
+            Plan::Sort(_, sort) => sort.keys.$iter().map(|SortKey { expr, .. }| expr).collect(),
+            Plan::Window(_, Window { partition_by, order_by, calls }) => {
+                let keys = partition_by.$iter().chain(order_by.$iter().map(|SortKey { expr, .. }| expr));
+                keys.chain(calls.$iter().flat_map(|call| call.args.$iter())).collect()
+            }
+            Plan::Lateral(_, lateral) => lateral.args.$iter().collect(),
+        }
+    };
+}
+
 impl Plan {
     /// The plans that feed this one.
     pub fn inputs(&self) -> Vec<&Self> {
@@ -84,25 +108,13 @@ impl Plan {
     }
 
     /// This operator's own expressions. Each reads the input's columns, except as [`Join`] and [`Scan`] say.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        exprs!(self, iter)
+    }
+
+    /// This operator's own expressions, to change.
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
-        match self {
-            Self::Values(_) | Self::Shared(_) | Self::Limit(..) | Self::Union(_) | Self::Transform(..) => Vec::new(),
-            Self::Scan(scan) => scan.filter.iter_mut().collect(),
-            Self::Filter(_, condition) => vec![condition],
-            Self::Project(_, exprs) => exprs.iter_mut().collect(),
-            Self::Aggregate(_, Aggregate { keys, calls, .. }) => {
-                keys.iter_mut().chain(calls.iter_mut().flat_map(|call| &mut call.args)).collect()
-            }
-            Self::Join(_, _, Join { keys, condition, .. }) => {
-                keys.iter_mut().flat_map(|key| [&mut key.left, &mut key.right]).chain(condition).collect()
-            }
-            Self::Sort(_, sort) => sort.keys.iter_mut().map(|key| &mut key.expr).collect(),
-            Self::Window(_, Window { partition_by, order_by, calls }) => {
-                let keys = partition_by.iter_mut().chain(order_by.iter_mut().map(|key| &mut key.expr));
-                keys.chain(calls.iter_mut().flat_map(|call| &mut call.args)).collect()
-            }
-            Self::Lateral(_, lateral) => lateral.args.iter_mut().collect(),
-        }
+        exprs!(self, iter_mut)
     }
 
     /// The types of the output columns.

@@ -145,7 +145,7 @@ impl Origin<'_> {
             return Ok(read);
         }
         wanted.push(Wanted::whole(index));
-        let cast = Err(hivelet_serde::Error::unsupported("the partition's column has another type than the table's"));
+        let cast = hivelet_functions::cast(&stored.data_type, &data_type);
         let cast = cast.map_err(|error| error.in_column(&column.field.name).in_file(self.file.name()))?;
         Ok(Expr { op: Op::Call(Named::new("cast", cast)), args: vec![read], data_type })
     }

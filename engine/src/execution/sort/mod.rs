@@ -118,8 +118,6 @@ pub fn sort_streams(
 pub struct Sorted {
     pub block: Block,
     pub rows: Vec<u32>,
-    /// Whether it is known that no batch follows.
-    pub is_last: bool,
     _held: Reservation,
 }
 
@@ -129,7 +127,7 @@ impl Sorted {
         let (block, _held) = buffer.take_whole()?;
         let mut rows = permutation::permutation(context, &block, order)?;
         rows.truncate(limit);
-        Ok(Self { block, rows, is_last: false, _held })
+        Ok(Self { block, rows, _held })
     }
 
     /// How many rows make a block that stays in cache.
@@ -178,7 +176,7 @@ pub fn sort_into_batches(
     if buffer.rows() > 0 {
         let sorted = Sorted::new(context, &mut buffer, order, limit)?;
         if runs.is_empty() {
-            return consume(&Sorted { is_last: true, ..sorted });
+            return consume(&sorted);
         }
         runs.push(&sorted)?;
     }
