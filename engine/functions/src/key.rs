@@ -71,7 +71,9 @@ pub(crate) fn write_stored(number: i128, out: Slot) {
     }
 }
 
-const NULL: u8 = 0;
+/// What stands for NULL, if that is to sort first or last.
+pub(crate) const NULL_FIRST: u8 = 0;
+pub(crate) const NULL_LAST: u8 = 2;
 const PRESENT: u8 = 1;
 /// Ends a string, an array or a map.
 const END: u8 = 0;
@@ -82,17 +84,22 @@ const ZERO: u8 = 0x80;
 
 /// Appends the key of `value`. No key is the start of another of the same type.
 pub(crate) fn encode(value: Value, out: &mut Vec<u8>) {
-    out.push(if value.is_null() { NULL } else { PRESENT });
+    encode_with(value, NULL_FIRST, out);
+}
+
+/// Like [`encode`], with `null` for every NULL in the value.
+pub(crate) fn encode_with(value: Value, null: u8, out: &mut Vec<u8>) {
+    out.push(if value.is_null() { null } else { PRESENT });
     match value {
         Value::Null => {}
         Value::Float(value) => encode_number(double_order(value.into()).into(), out),
         Value::Double(value) => encode_number(double_order(value).into(), out),
-        Value::Array(items) => encode_items(items.iter().map(|item| [item]), out),
-        Value::Map(entries) => encode_items(entries.iter().map(<[_; 2]>::from), out),
-        Value::Struct(fields) => fields.iter().for_each(|field| encode(field, out)),
+        Value::Array(items) => encode_items(items.iter().map(|item| [item]), null, out),
+        Value::Map(entries) => encode_items(entries.iter().map(<[_; 2]>::from), null, out),
+        Value::Struct(fields) => fields.iter().for_each(|field| encode_with(field, null, out)),
         Value::Union(union) => {
             out.push(union.tag() as u8);
-            encode(union.value(), out);
+            encode_with(union.value(), null, out);
         }
         _ => {
             let Some(mut bytes) = value.as_bytes() else { return encode_number(whole_number(value), out) };
@@ -107,10 +114,10 @@ pub(crate) fn encode(value: Value, out: &mut Vec<u8>) {
     }
 }
 
-fn encode_items<'a, const N: usize>(items: impl Iterator<Item = [Value<'a>; N]>, out: &mut Vec<u8>) {
+fn encode_items<'a, const N: usize>(items: impl Iterator<Item = [Value<'a>; N]>, null: u8, out: &mut Vec<u8>) {
     for parts in items {
         out.push(MORE);
-        parts.into_iter().for_each(|part| encode(part, out));
+        parts.into_iter().for_each(|part| encode_with(part, null, out));
     }
     out.push(END);
 }
@@ -126,7 +133,7 @@ pub(crate) fn decode(key: &mut &[u8], out: Slot) {
     fn take(key: &mut &[u8]) -> u8 {
         key.split_off_first().map_or(END, |byte| *byte)
     }
-    if take(key) == NULL {
+    if take(key) != PRESENT {
         return;
     }
     match out.data_type() {

@@ -19,6 +19,8 @@ mod math;
 mod operators;
 mod strings;
 mod table;
+#[cfg(test)]
+mod tests;
 mod time;
 mod view;
 mod window;

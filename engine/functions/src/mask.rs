@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hivelet_serde::function::{Call, Functions, Scalar};
-use hivelet_serde::{Date, Result, Slot, Value};
+use hivelet_serde::{Date, Result, Value};
 
 use crate::strings::push_char;
 
@@ -25,14 +25,12 @@ pub(crate) fn register(functions: &mut Functions) {
         0..len.saturating_sub(n)
     });
     functions.scalar("mask_hash(x)", "The MD5 digest of text, in hexadecimal.", |call| {
-        let [given] = call.exactly()?;
-        let mut scratch = Vec::new();
-        call.giving(given.clone()).write(move |value: Value, out: Slot| {
-            if out.data_type().is_text() {
-                scratch.clear();
-                value.write_text(&mut scratch);
-                out.text_with(|out| crate::encoding::digest::<md5::Md5>(&scratch, out));
-            }
+        let is_text = call.exactly::<1>()?[0].is_text();
+        let mut padded = Vec::new();
+        call.text(move |value: Value, out: &mut Vec<u8>| {
+            padded.clear();
+            value.write_text(&mut padded);
+            is_text.then(|| crate::encoding::digest::<md5::Md5>(&padded, out))
         })
     });
 }

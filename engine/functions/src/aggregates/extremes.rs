@@ -108,7 +108,8 @@ type BestKey = (Vec<u8>, Vec<u8>);
 
 fn offer_key<const MAX: bool>((ranks, best): &mut BestKey, rank: Value, value: Value) {
     let len = ranks.len();
-    key::encode(rank, ranks);
+    // A NULL inside a value never wins.
+    key::encode_with(rank, if MAX { key::NULL_FIRST } else { key::NULL_LAST }, ranks);
     if len == 0 || beats::<MAX, _>(&ranks[len..], &ranks[..len]) {
         ranks.drain(..len);
         best.clear();

@@ -49,7 +49,7 @@ pub(crate) fn register(functions: &mut Functions) {
         |call: &Call| call.map(|x: f64, y: f64| if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) });
     functions.scalar("pow(x, y)", "`x` to the power `y`.", power).alias("power");
     functions.scalar("ln(x)", "The natural logarithm, or NULL unless `x` is above 0.", |call| logarithm(call, f64::ln));
-    functions.scalar("log10(x)", "The logarithm to base 10.", |call| logarithm(call, |x| x.ln() / 10f64.ln()));
+    functions.scalar("log10(x)", "The logarithm to base 10.", |call| logarithm(call, f64::log10));
     functions.scalar("log2(x)", "The logarithm to base 2.", |call| logarithm(call, |x| x.ln() / LN_2));
     functions.scalar("log([base, ]x)", "The logarithm to a base above 1, by default e.", |call| {
         match call.arity(1..=2)? {

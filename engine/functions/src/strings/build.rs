@@ -4,7 +4,7 @@ use hivelet_serde::function::{Call, Functions, Memo, Scalar};
 use hivelet_serde::{DataType, Result, Value};
 
 use super::search::finder;
-use super::{char_count, chars, check_length, join, push_char, split_chars};
+use super::{bounded_text, char_count, chars, check_length, declared_length, join, push_char, split_chars};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.scalar(
@@ -52,7 +52,8 @@ pub(super) fn register(functions: &mut Functions) {
     functions.scalar("translate(text, from, to)", description, |call| call.text(translate));
     functions.scalar("chr(n)", "The character numbered `n % 256`, or nothing if `n` is negative.", |call| {
         call.text(|code: i64, out: &mut Vec<u8>| {
-            if code >= 0 {
+            // Hive looks at the low 16 bits.
+            if code as i16 >= 0 {
                 push_char(char::from(code as u8), out);
             }
         })
@@ -68,18 +69,9 @@ pub(super) fn register(functions: &mut Functions) {
 
 fn concat(call: &Call) -> Result<Scalar> {
     call.arity(1..)?;
-    let total = |length: fn(&DataType) -> Option<u64>| call.types().map(length).sum::<Option<u64>>();
-    let fixed = total(|t| if let DataType::Char(length) = t { Some((*length).into()) } else { None });
-    let bounded = total(|t| match *t {
-        DataType::Char(length) => Some(length.into()),
-        DataType::Varchar(length) => Some(length.into()),
-        _ => None,
-    });
-    let result = match (fixed.map(DataType::char), bounded.map(DataType::varchar)) {
+    let result = match call.types().map(declared_length).sum::<Option<u64>>() {
         _ if call.types().all(|given| *given == DataType::Binary) => DataType::Binary,
-        (Some(Ok(fixed)), _) => fixed,
-        (None, Some(Ok(bounded))) => bounded,
-        _ => DataType::String,
+        length => bounded_text(length),
     };
     // A cast would write a BOOLEAN in capitals.
     let types =

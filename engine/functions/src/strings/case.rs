@@ -1,9 +1,9 @@
 //! Letter case.
 
 use hivelet_serde::function::{Call, Functions, Scalar};
-use hivelet_serde::{DataType, Result, Slot};
+use hivelet_serde::{Result, Slot};
 
-use super::push_char;
+use super::{bounded_text, declared_length, push_char};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.scalar("upper(text)", "The text in capitals.", |call| convert(call, write_upper)).alias("ucase");
@@ -27,10 +27,9 @@ pub(super) fn register(functions: &mut Functions) {
     });
 }
 
-/// A CHAR or VARCHAR keeps its type.
 fn convert(call: &Call, write: impl Fn(&[u8], &mut Vec<u8>) + Copy + Send + Sync + 'static) -> Result<Scalar> {
     let [given] = call.exactly()?;
-    let result = if given.is_text() { given.clone() } else { DataType::String };
+    let result = bounded_text(declared_length(given));
     call.giving(result).write(move |text: &[u8], out: Slot| out.text_with(|out| write(text, out)))
 }
 

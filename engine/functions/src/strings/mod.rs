@@ -7,7 +7,7 @@ mod search;
 mod words;
 
 use hivelet_serde::function::Functions;
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{DataType, Error, Result};
 
 /// The most bytes of a string that a function will build.
 const MAX_LENGTH: usize = 256 << 20;
@@ -26,6 +26,19 @@ pub(crate) fn check_length(bytes: usize) -> Result<()> {
         return Err(Error::limit(format!("a function would build a string of more than {} MiB", MAX_LENGTH >> 20)));
     }
     Ok(())
+}
+
+fn declared_length(data_type: &DataType) -> Option<u64> {
+    match *data_type {
+        DataType::Char(length) => Some(length.into()),
+        DataType::Varchar(length) => Some(length.into()),
+        _ => None,
+    }
+}
+
+/// VARCHAR if it can have this length, else STRING. Hive calls some results CHAR, but prints them with no padding.
+fn bounded_text(length: Option<u64>) -> DataType {
+    length.and_then(|length| DataType::varchar(length).ok()).unwrap_or(DataType::String)
 }
 
 #[inline(always)]
