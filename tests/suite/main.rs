@@ -6,3 +6,4 @@ mod conformance;
 mod plugins;
 mod round_trips;
 mod sandbox;
+mod time_zones;

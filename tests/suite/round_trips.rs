@@ -1,5 +1,8 @@
 //! Every writable format passes the test kit, with random nested schemas and values.
 
+use std::collections::HashSet;
+use std::mem::discriminant;
+
 use hivelet_serde::testing::{Generator, Kit};
 use hivelet_serde::{DataType, Dialect, Schema, TableDef, WriteOptions};
 
@@ -113,8 +116,22 @@ fn rcfile() {
 
 #[test]
 fn avro() {
-    stored_as("avro").check(&["deflate", "snappy", "zstd"]);
-    Case { dialect: Dialect::Standard, ..stored_as("avro") }.check(&[]);
+    // An Avro union holds no union, and no two types that it stores alike.
+    let holds = |data_type: &DataType| match data_type {
+        DataType::Union(types) => {
+            let class = |data_type: &DataType| match data_type {
+                DataType::TinyInt | DataType::SmallInt | DataType::Date => discriminant(&DataType::Int),
+                DataType::Timestamp => discriminant(&DataType::BigInt),
+                DataType::Decimal { .. } => discriminant(&DataType::Binary),
+                text if text.is_text() => discriminant(&DataType::String),
+                other => discriminant(other),
+            };
+            types.iter().all(is_no_union) && types.iter().map(class).collect::<HashSet<_>>().len() == types.len()
+        }
+        _ => true,
+    };
+    Case { holds, ..stored_as("avro") }.check(&["deflate", "snappy", "zstd", "bzip2", "xz"]);
+    Case { holds, dialect: Dialect::Standard, ..stored_as("avro") }.check(&[]);
 }
 
 #[test]
@@ -124,6 +141,6 @@ fn orc() {
 
 #[test]
 fn parquet() {
-    Case { holds: is_no_union, ..stored_as("parquet") }.check(&["gzip", "snappy", "zstd"]);
+    Case { holds: is_no_union, ..stored_as("parquet") }.check(&["none", "gzip", "zstd", "lz4", "brotli"]);
     Case { holds: is_no_union, dialect: Dialect::Standard, ..stored_as("parquet") }.check(&[]);
 }

@@ -11,6 +11,7 @@ pub fn registry() -> Registry {
     hivelet_xml::register(&mut registry);
     hivelet_hadoop::register(&mut registry);
     hivelet_orc::register(&mut registry);
+    hivelet_avro::register(&mut registry);
     hivelet_parquet::register(&mut registry);
     registry
 }

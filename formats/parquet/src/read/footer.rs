@@ -27,8 +27,30 @@ pub fn read(file: &OpenFile, with_statistics: bool) -> Result<ParquetMetaData> {
         .with_column_stats_policy(if with_statistics { KeepAll } else { SkipAll })
         .with_size_stats_policy(SkipAll)
         .with_encoding_stats_policy(SkipAll);
-    let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options));
-    metadata.map_err(|error| library_error(error, damaged))
+    let decode = |footer: &[u8]| {
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
+        metadata.map_err(|error| library_error(error, damaged))
+    };
+    decode(&footer).or_else(|error| decode(&without_private_fields(&footer).map_err(|_| error)?))
+}
+
+/// Dremio put a list of its own in a column's description, under an id that the format later gave to a number.
+/// Thrift skips a field of the wrong kind, but the library does not, so this moves it to an id that is not in use.
+fn without_private_fields(footer: &[u8]) -> Result<Vec<u8>> {
+    const ROW_GROUPS_COLUMNS_DESCRIPTION: [i64; 3] = [4, 1, 3];
+    fn visit(input: &mut Cursor<'_>, path: &[i64], footer: &mut [u8]) -> Result<()> {
+        input.fields(|input, id, kind| match (path.split_first(), kind) {
+            (Some((&next, rest)), LIST) if id == next => input.list(|input| visit(input, rest, footer)).map(drop),
+            (Some((&next, rest)), STRUCT) if id == next => visit(input, rest, footer),
+            (None, LIST) if id == 15 => {
+                footer[footer.len() - input.0.len() - 1] |= 0xF0;
+                input.skip(kind)
+            }
+            _ => input.skip(kind),
+        })
+    }
+    let mut changed = footer.to_vec();
+    visit(&mut Cursor(footer), &ROW_GROUPS_COLUMNS_DESCRIPTION, &mut changed).map(|()| changed)
 }
 
 /// The library allocates by the counts of row groups and of children, and recurses into the schema, with no check.
@@ -86,9 +108,10 @@ impl Clocks {
         let zone = Clock::writer_zone(mark(WRITER_TIME_ZONE), table)?;
         let by_java = file.created_by().is_some_and(|writer| writer.starts_with("parquet-mr"));
         let by_hive_or_spark = by_java && matches!(file.schema().name(), "hive_schema" | "spark_schema");
+        let asked = table.flag("hive.parquet.date.proleptic.gregorian.default").map(|proleptic| !proleptic);
         let clock = |int96| Clock {
             zone,
-            hybrid: Clock::marked_hybrid(mark, WRITER_DATE_PROLEPTIC, int96).unwrap_or(by_hive_or_spark),
+            hybrid: Clock::marked_hybrid(mark, WRITER_DATE_PROLEPTIC, int96).or(asked).unwrap_or(by_hive_or_spark),
         };
         Ok(Self { standard: clock(false), int96: clock(true) })
     }

@@ -1,0 +1,173 @@
+//! Avro's binary encoding of numbers, strings and sequences.
+
+use hivelet_serde::{Error, Result};
+
+use crate::damaged;
+use crate::schema::{Kind, Schema};
+
+/// The high bit of each byte, which is set in all bytes of a number but the last.
+pub const CONTINUES: u64 = 0x8080_8080_8080_8080;
+/// How many items an array may have if they take no bytes, as nulls do.
+pub const MAX_EMPTY_ITEMS: usize = 1 << 16;
+
+/// The bytes that are still to be read.
+#[derive(Clone, Copy)]
+pub struct Cursor<'a>(pub &'a [u8]);
+
+impl<'a> Cursor<'a> {
+    #[inline(always)]
+    pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        self.0.split_off(..len).ok_or_else(overrun)
+    }
+
+    #[inline(always)]
+    pub fn array<const LEN: usize>(&mut self) -> Result<[u8; LEN]> {
+        Ok(self.take(LEN)?.try_into().expect("as many as were taken"))
+    }
+
+    /// An `int` or a `long`. Up to eight bytes are read as one word, with no branch on their count.
+    #[inline(always)]
+    pub fn long(&mut self) -> Result<i64> {
+        let word = self.0.first_chunk().map_or(CONTINUES, |&word| u64::from_le_bytes(word));
+        let ends = !word & CONTINUES;
+        if ends == 0 {
+            return self.long_by_bytes();
+        }
+        self.0 = &self.0[ends.trailing_zeros() as usize / 8 + 1..];
+        let sevens = word & (ends ^ (ends - 1));
+        let fourteens = sevens & 0x007F_007F_007F_007F | (sevens & 0x7F00_7F00_7F00_7F00) >> 1;
+        let halves = fourteens & 0x0000_3FFF_0000_3FFF | (fourteens & 0x3FFF_0000_3FFF_0000) >> 2;
+        Ok(from_zigzag(halves & 0x0FFF_FFFF | (halves >> 32) << 28))
+    }
+
+    #[inline(always)]
+    fn long_by_bytes(&mut self) -> Result<i64> {
+        let mut zigzag = 0;
+        for shift in (0..64).step_by(7) {
+            let [byte] = self.array()?;
+            zigzag |= u64::from(byte & 0x7F) << shift;
+            if byte < 0x80 {
+                return Ok(from_zigzag(zigzag));
+            }
+        }
+        Err(damaged("a number has too many bytes"))
+    }
+
+    /// A length or an index, which nearly always takes one byte.
+    #[inline(always)]
+    pub fn size(&mut self) -> Result<usize> {
+        if let [byte, rest @ ..] = self.0
+            && byte & 0x81 == 0
+        {
+            self.0 = rest;
+            return Ok(usize::from(byte >> 1));
+        }
+        self.long()?.try_into().map_err(|_| damaged("a length or an index is negative"))
+    }
+
+    #[inline(always)]
+    pub fn bytes(&mut self) -> Result<&'a [u8]> {
+        let len = self.size()?;
+        self.take(len)
+    }
+
+    /// A `fixed` of `size`, or else `bytes`.
+    #[inline(always)]
+    pub fn sized(&mut self, size: Option<usize>) -> Result<&'a [u8]> {
+        if let Some(size) = size { self.take(size) } else { self.bytes() }
+    }
+
+    /// The one of `choices` that a union's or an enum's index names.
+    #[inline(always)]
+    pub fn choose<'c, T>(&mut self, choices: &'c [T]) -> Result<&'c T> {
+        choices.get(self.size()?).ok_or_else(|| damaged("a union or an enum has no such index"))
+    }
+
+    /// Calls `item` for each item of an array or entry of a map.
+    #[inline(always)]
+    pub fn items(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let mut room = self.0.len().max(MAX_EMPTY_ITEMS);
+        loop {
+            let count = match self.long()? {
+                0 => return Ok(()),
+                // A negative count is followed by the size in bytes.
+                count @ ..0 => self.size().map(|_| count.unsigned_abs())?,
+                count => count as u64,
+            };
+            room = room.checked_sub(count as usize).ok_or_else(overrun)?;
+            (0..count).try_for_each(|_| item(self))?;
+        }
+    }
+
+    /// Passes a value of `schema`.
+    #[inline(always)]
+    pub fn skip(&mut self, mut schema: &Schema) -> Result<()> {
+        if let Kind::Union(branches) = &schema.kind {
+            schema = self.choose(branches)?;
+        }
+        match schema.kind {
+            Kind::Null => Ok(()),
+            Kind::Boolean => self.take(1).map(drop),
+            Kind::Int | Kind::Long | Kind::Enum { .. } => self.long().map(drop),
+            Kind::Float => self.take(4).map(drop),
+            Kind::Double => self.take(8).map(drop),
+            Kind::Bytes | Kind::String => self.bytes().map(drop),
+            Kind::Fixed(size) => self.take(size).map(drop),
+            _ => self.past_nested(schema).map(|rest| *self = rest),
+        }
+    }
+
+    /// Takes the cursor by value, so that callers can keep theirs in registers.
+    fn past_nested(mut self, schema: &Schema) -> Result<Self> {
+        match &schema.kind {
+            Kind::Array(item) => self.items(|input| input.skip(item))?,
+            Kind::Map(value) => self.items(|input| input.bytes().and_then(|_| input.skip(value)))?,
+            Kind::Record(fields) => fields.iter().try_for_each(|field| self.skip(&field.schema))?,
+            _ => unreachable!("a union holds no union"),
+        }
+        Ok(self)
+    }
+}
+
+#[inline(always)]
+fn from_zigzag(zigzag: u64) -> i64 {
+    (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
+}
+
+#[cold]
+pub fn overrun() -> Error {
+    damaged("a value runs past the end of its block")
+}
+
+#[inline]
+pub fn write_long(value: i64, out: &mut Vec<u8>) {
+    let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
+    while zigzag >= 0x80 {
+        out.push(zigzag as u8 | 0x80);
+        zigzag >>= 7;
+    }
+    out.push(zigzag as u8);
+}
+
+#[inline]
+pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    write_long(bytes.len() as i64, out);
+    out.extend_from_slice(bytes);
+}
+
+/// Writes the items of an array or the entries of a map, as one block.
+#[inline]
+pub fn write_items<T>(
+    items: impl ExactSizeIterator<Item = T>,
+    out: &mut Vec<u8>,
+    mut write: impl FnMut(T, &mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    if items.len() > 0 {
+        write_long(items.len() as i64, out);
+    }
+    for item in items {
+        write(item, out)?;
+    }
+    out.push(0);
+    Ok(())
+}
