@@ -1,6 +1,7 @@
 //! ORC's codecs, which work on one chunk at a time.
 
 use std::cell::RefCell;
+use std::io::Write;
 
 use flate2::{Compress, Decompress, FlushCompress, FlushDecompress, Status};
 use hivelet_serde::{Error, Result};
@@ -118,7 +119,10 @@ impl Codec {
                     matches!(status, Ok(Status::StreamEnd)).then(|| state.total_out() as usize)
                 }
                 Self::Snappy => snap::raw::Encoder::new().compress(input, room).ok(),
-                Self::Lzo => lzokay::compress::compress_no_alloc(input, room, &mut lzokay::compress::Dict::new()).ok(),
+                Self::Lzo => {
+                    let packed = crate::lzo::compress(input);
+                    (&mut *room).write_all(&packed).ok().map(|()| packed.len())
+                }
                 Self::Lz4 => lz4_flex::block::compress_into(input, room).ok(),
                 Self::Zstd => {
                     let state = workspace.zstd.get_or_insert_default();

@@ -9,6 +9,7 @@
 //! ```
 
 mod compression;
+mod lzo;
 mod proto;
 mod read;
 mod widths;
