@@ -17,14 +17,6 @@ pub fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {
     }
 }
 
-/// The type of a column of a `UNION` over these two, if they have one.
-pub fn union_type(a: &DataType, b: &DataType) -> Option<DataType> {
-    match (a, b) {
-        (text, DataType::Double) | (DataType::Double, text) if text.is_text() => Some(DataType::Double),
-        _ => common_type(a, b),
-    }
-}
-
 /// The type in which these two are compared, if they can be.
 pub fn comparison_type(a: &DataType, b: &DataType) -> Option<DataType> {
     let counts = |t: &DataType| t.is_numeric() || t.is_text() || matches!(t, DataType::Boolean | DataType::Timestamp);

@@ -29,7 +29,7 @@ use hivelet_serde::function::{Call, Functions};
 use hivelet_serde::{Error, Result};
 
 pub use cast::{cast, cast_column};
-pub use coerce::{common_type, comparison_type, is_implicit, union_type};
+pub use coerce::{common_type, comparison_type, is_implicit};
 pub use collections::access::field;
 pub use hash::bucket_hash;
 pub use time::interval::interval;

@@ -120,7 +120,11 @@ impl Plan {
     /// The types of the output columns.
     pub fn types(&self) -> Vec<DataType> {
         let of = |exprs: &[Expr]| exprs.iter().map(|expr| expr.data_type.clone()).collect::<Vec<_>>();
-        let extended = |input: &Self, more: Vec<DataType>| [input.types(), more].concat();
+        let extended = |input: &Self, more: Vec<DataType>| {
+            let mut types = input.types();
+            types.extend(more);
+            types
+        };
         match self {
             Self::Scan(scan) => scan.columns.iter().map(|column| column.field.data_type.clone()).collect(),
             Self::Values(block) => block.columns().iter().map(|column| column.data_type().clone()).collect(),

@@ -3,6 +3,8 @@
 mod concurrency;
 mod definitions;
 mod faults;
+mod optimizer;
+mod queries;
 mod trash;
 mod writes;
 

@@ -65,6 +65,7 @@ impl Decorrelator<'_, '_> {
                 self.lift(Plan::Join(left, right, join).filter(condition))
             }
             Plan::Join(..) | Plan::Window(..) | Plan::Lateral(..) => self.lift_from_first_input(plan),
+            Plan::Union(inputs) => self.lift_union(inputs),
             _ => Err(unsupported()),
         }
     }
@@ -115,6 +116,27 @@ impl Decorrelator<'_, '_> {
         };
         let range = [bound(">", limit.offset)?, bound("<=", limit.offset.saturating_add(limit.count))?];
         Ok(Lifted { plan: plan.filter(range), conditions })
+    }
+
+    /// Joins every input with one domain, so that they all gain the same columns.
+    fn lift_union(&self, mut inputs: Vec<Plan>) -> Result<Lifted> {
+        let (width, mut read) = (inputs[0].width(), Vec::new());
+        for input in &mut inputs {
+            input.rewrite_exprs(&mut |expr| {
+                if matches!(expr.op, Op::Outer(..)) && !read.contains(expr) {
+                    read.push(expr.clone());
+                }
+            });
+        }
+        for input in &mut inputs {
+            let Lifted { plan, mut conditions } = self.lift(std::mem::take(input))?;
+            let first = plan.width();
+            let (domain, _) = self.domain(read.clone().iter_mut().chain(&mut conditions).collect(), first)?;
+            let joined = plan.join(JoinKind::Inner, domain, Vec::new(), conditions);
+            *input = joined.pick((0..width).chain(first..first + read.len()));
+        }
+        let (_, conditions) = self.domain(read.iter_mut().collect(), width)?;
+        Ok(Lifted { plan: Plan::Union(inputs), conditions })
     }
 
     /// For an operator that gives its first input's columns and then its own.

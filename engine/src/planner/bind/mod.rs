@@ -27,7 +27,7 @@ use super::Planner;
 use crate::plan::Plan;
 
 /// The most queries in a statement, counting each use of a view or `WITH` query.
-const MAX_QUERIES: usize = 100_000;
+const MAX_QUERIES: usize = 20_000;
 
 /// The most operators that a row may pass through.
 const MAX_PLAN_HEIGHT: usize = 500;

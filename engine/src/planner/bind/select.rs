@@ -86,13 +86,20 @@ impl Binder<'_, '_> {
 
 impl Stage<'_, '_> {
     fn select_list(&mut self, written: &[ast::SelectItem]) -> Result<Vec<Item>> {
-        let mut items = Vec::new();
+        let (mut items, mut casts) = (Vec::new(), Vec::new());
         for (position, ast::SelectItem { expr, aliases }) in written.iter().enumerate() {
             if let Some(columns) = self.expansion(expr)? {
                 items.extend(columns.into_iter().map(|index| self.column_item(index, expr.span)));
                 continue;
             }
+            let windows = self.slots.iter().filter(|slot| matches!(slot, Slot::Window(..))).count();
             let bound = self.bind(expr, Clause::Select)?;
+            if let ([], ExprKind::Cast(_), [operand]) = (&aliases[..], &expr.kind, &expr.args[..])
+                && let ExprKind::Name(name) | ExprKind::Field(ast::Ident { name, .. }) = &operand.kind
+                && bound.args.first().unwrap_or(&bound).as_column().is_some()
+            {
+                casts.push((items.len(), name));
+            }
             let (table, name) = match (&aliases[..], &expr.kind) {
                 ([_, second, ..], _) => {
                     return Err(self.binder.error(second.span, "only a table function has several names"));
@@ -103,10 +110,19 @@ impl Stage<'_, '_> {
                     let column = bound.as_column().and_then(|index| self.scope.0.get(index));
                     (column.and_then(|column| column.table.clone()), field.name.clone())
                 }
+                ([], ExprKind::Call(call)) if call.over.is_some() => {
+                    (None, format!("{}_window_{windows}", call.name.name))
+                }
                 ([], _) => (None, format!("_c{position}")),
             };
             let entry = Entry { table, ..Entry::new(name, bound.data_type.clone()) };
             items.push(Item { entry, expr: bound, span: expr.span });
+        }
+        // The cast of a column takes the column's name, if that is free.
+        for (index, name) in casts {
+            if items.iter().all(|item| item.entry.field.name != *name) {
+                items[index].entry.field.name.clone_from(name);
+            }
         }
         Ok(items)
     }

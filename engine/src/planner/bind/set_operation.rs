@@ -18,7 +18,8 @@ impl Binder<'_, '_> {
                 return Err(self.error(query.span, format!("this query has {this} columns, but the first has {first}")));
             }
             for (entry, other) in scope.0.iter_mut().zip(&right.scope.0) {
-                let data_type = common([&entry.field.data_type, &other.field.data_type], hivelet_functions::union_type);
+                let data_type =
+                    common([&entry.field.data_type, &other.field.data_type], hivelet_functions::common_type);
                 entry.field.data_type =
                     self.at(query.span, data_type.map_err(|error| error.in_column(&entry.field.name)))?;
                 entry.table = None;

@@ -52,7 +52,7 @@ impl<'a> Binder<'_, 'a> {
         for (index, name) in view.query_columns.iter().enumerate() {
             let unmoved = scope.len() == view.query_columns.len() && scope.0[index].field.name == *name;
             let found = if unmoved { Some(index) } else { scope.0.iter().position(|entry| entry.field.name == *name) };
-            let generated = name.strip_prefix("_c").is_some() && index < scope.len();
+            let generated = name.starts_with("_c") && index < scope.len();
             positions.push(found.or(generated.then_some(index)).ok_or_else(|| scope.unknown(None, name))?);
         }
         let entry = |(name, &position): (_, &usize)| Entry::new(name, scope.0[position].field.data_type.clone());

@@ -1,5 +1,6 @@
 //! Moves each condition as near to the scans as it can go.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use hivelet_serde::Value;
@@ -51,14 +52,17 @@ fn push(plan: &mut Plan, mut conditions: Vec<Expr>) {
 
 /// Takes the conditions that can be restated over the input of `exprs`, and restates them.
 fn restated(conditions: &mut Vec<Expr>, exprs: &[Expr]) -> Vec<Expr> {
-    // Writing a column out at each use could otherwise double a condition at every level of subquery.
-    const SMALL: usize = 2000;
+    // Writing a column out at each use could otherwise double or deepen a condition at every level of subquery.
+    const MOST_GROWTH: usize = 2000;
+    const MOST_HEIGHT: usize = 100;
     let movable = |condition: &mut Expr| {
-        let mut size = 0;
-        let blocked = condition
-            .contains(&|expr| expr.as_column().is_some_and(|index| exprs.get(index).is_none_or(Expr::is_volatile)));
-        condition.walk(&mut |expr| size += expr.as_column().and_then(|index| exprs.get(index)).map_or(1, Expr::size));
-        !blocked && size <= condition.size() + SMALL
+        let mut inputs = Vec::new();
+        condition.walk(&mut |expr| inputs.extend(expr.as_column().map(|index| exprs.get(index))));
+        let Some(mut inputs) = inputs.into_iter().collect::<Option<Vec<_>>>() else { return false };
+        inputs.retain(|input| !input.args.is_empty() || input.is_volatile());
+        let spare_height = MOST_HEIGHT.saturating_sub(condition.height());
+        inputs.iter().all(|input| !input.is_volatile() && input.height() <= spare_height)
+            && inputs.iter().map(|input| input.size()).sum::<usize>() <= MOST_GROWTH
     };
     let restate = |mut condition: Expr| {
         condition.substitute(exprs);
@@ -77,12 +81,10 @@ fn take_within(conditions: &mut Vec<Expr>, columns: &Range<usize>) -> Vec<Expr> 
     taken
 }
 
-fn add_new(conditions: &mut Vec<Expr>, more: impl IntoIterator<Item = Expr>) {
-    for condition in more {
-        if !conditions.contains(&condition) {
-            conditions.push(condition);
-        }
-    }
+/// Adds those of the `deduced` conditions that say something new.
+fn add_new(conditions: &mut Vec<Expr>, deduced: impl IntoIterator<Item = Expr>) {
+    let mut known: HashSet<_> = conditions.iter().map(Expr::fingerprint).collect();
+    conditions.extend(deduced.into_iter().filter(|condition| known.insert(condition.fingerprint())));
 }
 
 /// Leaves in `above` the conditions that must wait until after the join.

@@ -36,10 +36,21 @@ fn as_key(condition: &Expr, width: usize) -> Option<JoinKey> {
 pub(super) fn choose_build_sides(plan: &mut Plan) {
     /// What a hash table spends on a row, apart from its values.
     const ENTRY_BYTES: f64 = 32.0;
-    let bytes = |side: &Plan| estimate(side).rows * (ENTRY_BYTES + side.types().iter().map(value_bytes).sum::<f64>());
+    let bytes = |side: &Plan| {
+        estimate(before_grouping(side)).rows * (ENTRY_BYTES + side.types().iter().map(value_bytes).sum::<f64>())
+    };
     plan.rewrite(&mut |plan| {
         if let Plan::Join(left, right, join) = plan {
             join.build = if bytes(left) < bytes(right) { Side::Left } else { Side::Right };
         }
     });
+}
+
+/// Groups are weighed by the rows that go into them: on the side that is not held, the other side's keys filter those.
+fn before_grouping(plan: &Plan) -> &Plan {
+    match plan {
+        Plan::Project(input, _) => before_grouping(input),
+        Plan::Aggregate(input, aggregate) if !aggregate.keys.is_empty() => input,
+        _ => plan,
+    }
 }

@@ -19,6 +19,12 @@ pub(super) use shared_source::optimize_source;
 use super::Planner;
 use crate::plan::Plan;
 
+/// The passes' names, for tests that turn them off.
+#[cfg(test)]
+pub(crate) fn pass_names() -> impl Iterator<Item = &'static str> {
+    BEFORE_LISTING.into_iter().chain(AFTER_LISTING).map(|(name, _)| name)
+}
+
 type Pass = (&'static str, fn(&mut Plan));
 
 const PUSHDOWN: Pass = ("pushdown", filters::push_down);

@@ -1,9 +1,6 @@
 //! Computes once what the expressions of one operator have in common.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, Hasher};
-
-use foldhash::fast::FixedState;
 
 use crate::plan::{Expr, Op, Plan};
 
@@ -39,7 +36,7 @@ fn count(expr: &Expr, counts: &mut HashMap<u64, usize>) {
     if expr.is_trivial() {
         return;
     }
-    let seen = counts.entry(fingerprint(expr)).or_default();
+    let seen = counts.entry(expr.fingerprint()).or_default();
     *seen += usize::from(!expr.is_volatile());
     if *seen < 2 {
         expr.args[..unguarded(expr)].iter().for_each(|arg| count(arg, counts));
@@ -47,23 +44,11 @@ fn count(expr: &Expr, counts: &mut HashMap<u64, usize>) {
 }
 
 fn extract(expr: &mut Expr, counts: &HashMap<u64, usize>, width: usize, shared: &mut Vec<Expr>) {
-    if counts.get(&fingerprint(expr)).is_none_or(|&count| count < 2) || expr.is_volatile() {
+    if counts.get(&expr.fingerprint()).is_none_or(|&count| count < 2) || expr.is_volatile() {
         let unguarded = unguarded(expr);
         return expr.args[..unguarded].iter_mut().for_each(|arg| extract(arg, counts, width, shared));
     }
     let index = shared.iter().position(|known| known == expr).unwrap_or(shared.len());
     let repeated = std::mem::replace(expr, Expr::column(width + index, expr.data_type.clone()));
     shared.extend((index == shared.len()).then_some(repeated));
-}
-
-/// A hash that equal expressions share.
-fn fingerprint(expr: &Expr) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    expr.walk(&mut |expr| {
-        let mut text = Vec::new();
-        expr.value().inspect(|value| value.write_text(&mut text));
-        let index = if let Op::Column(index) | Op::Field(index) = expr.op { index } else { 0 };
-        (std::mem::discriminant(&expr.op), expr.function(), index, text, &expr.data_type).hash(&mut hasher);
-    });
-    hasher.finish()
 }

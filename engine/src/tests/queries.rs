@@ -1,0 +1,67 @@
+//! What a wrong or enormous query is told.
+
+use super::Fixture;
+
+fn fixture() -> Fixture {
+    Fixture::new("CREATE TABLE t (a INT, name STRING, s STRUCT<x:INT>); INSERT INTO t (a) VALUES (1), (2)")
+}
+
+#[test]
+fn errors_name_the_cause_and_point_at_it() {
+    let mut fixture = fixture();
+    fixture.fails(
+        "SELECT a,\n  nmae FROM t",
+        "unknown column nmae; did you mean name?\n  |\n2 |   nmae FROM t\n  |   ^^^^",
+    );
+    for (query, cause) in [
+        ("SELECT uper(name) FROM t", "did you mean upper"),
+        ("SELECT u.a FROM t", "unknown table or column u; the tables are t"),
+        ("SELECT a FROM t x, t y", "write x.a or y.a"),
+        ("SELECT 1 FROM t x JOIN t x", "two tables are called x"),
+        ("SELECT name, count(*) FROM t GROUP BY 1", "hive.groupby.position.alias"),
+        ("SELECT a FROM t WHERE max(a) > 1", "an aggregate cannot stand in WHERE"),
+        ("SELECT a FROM t WHERE a", "must be boolean, but this is int"),
+        ("SELECT DISTINCT a FROM t ORDER BY name", "only selected values"),
+        ("SELECT a FROM t ORDER BY 2", "there is no column 2"),
+        ("SELECT a, explode(array(1)) FROM t", "LATERAL VIEW"),
+        ("SELECT rank() OVER w FROM t WINDOW w AS (w)", "unknown window w"),
+        ("SELECT a FROM t UNION SELECT a, a FROM t", "has 2 columns, but the first has 1"),
+        ("SELECT a FROM t UNION SELECT s FROM t", "no common type"),
+        ("SELECT a FROM t WHERE a IN (SELECT a, a FROM t)", "gives 2 columns, but must give 1"),
+        ("SELECT 1 FROM t x LEFT JOIN t y ON x.a IN (SELECT a FROM t)", "not supported"),
+    ] {
+        fixture.fails(query, cause);
+        fixture.fails(query, "^");
+    }
+}
+
+#[test]
+fn a_random_value_is_drawn_once_for_each_row() {
+    let mut fixture = fixture();
+    let rows = "(SELECT explode(split(space(499), ' '))) rows";
+    let unmatched = "CASE floor(rand() * 2) WHEN 0 THEN 0 WHEN 1 THEN 0 ELSE 1 END";
+    assert_eq!(fixture.run(&format!("SELECT sum({unmatched}) FROM {rows}")), "0\n");
+    let filtered = format!("SELECT max(r) < 0.5, max(r - r) FROM (SELECT rand() AS r FROM {rows}) x WHERE r < 0.5");
+    assert_eq!(fixture.run(&filtered), "true\t0.0\n");
+    let sorted = fixture.run(&format!("SELECT rand() AS r FROM {rows} ORDER BY r"));
+    assert!(sorted.lines().map(|line| line.parse::<f64>().unwrap()).is_sorted());
+
+    fixture.run("CREATE TABLE low (r DOUBLE); CREATE TABLE high (r DOUBLE)");
+    let branches = "INSERT INTO low SELECT r WHERE r < 0.5 INSERT INTO high SELECT r WHERE r >= 0.5";
+    fixture.run(&format!("FROM (SELECT rand() AS r FROM {rows}) x {branches}"));
+    assert_eq!(fixture.run("SELECT count(*) FROM (SELECT r FROM low UNION ALL SELECT r FROM high) x"), "500\n");
+}
+
+#[test]
+fn a_short_statement_cannot_grow_without_bound() {
+    let mut fixture = fixture();
+    let chain = |count: usize, body: &str| {
+        let link = |n: usize| format!(", w{n} AS ({})", body.replace('@', &format!("w{}", n - 1)));
+        format!("WITH w0 AS (SELECT 1 AS a){} SELECT count(*) FROM w{count}", (1..=count).map(link).collect::<String>())
+    };
+    assert_eq!(fixture.run(&chain(40, "SELECT a * a AS a FROM @ WHERE a BETWEEN 0 AND 2")), "1\n");
+    fixture.fails(&chain(20, "SELECT a FROM @ UNION ALL SELECT a FROM @"), "at most 20000 queries");
+    fixture.fails(&chain(200, "SELECT a FROM @"), "at most 100 deep");
+    let joins: String = (0..600).map(|n| format!(", (SELECT 1) t{n}")).collect();
+    fixture.fails(&format!("SELECT 1 FROM t{joins}"), "at most 500 joins");
+}
