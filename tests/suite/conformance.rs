@@ -65,4 +65,4 @@ macro_rules! suites {
         }
     )*};
 }
-suites!(basics, text, binary, json_xml, departures, warehouse, queries, functions);
+suites!(basics, text, binary, json_xml, departures, warehouse, queries, plans, functions);

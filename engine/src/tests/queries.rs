@@ -54,6 +54,11 @@ fn a_random_value_is_drawn_once_for_each_row() {
 
 #[test]
 fn a_short_statement_cannot_grow_without_bound() {
+    // Unoptimized code needs a main thread's stack to reach the limits, which is more than a test gets.
+    std::thread::Builder::new().stack_size(8 << 20).spawn(grow_statements).unwrap().join().unwrap();
+}
+
+fn grow_statements() {
     let mut fixture = fixture();
     let chain = |count: usize, body: &str| {
         let link = |n: usize| format!(", w{n} AS ({})", body.replace('@', &format!("w{}", n - 1)));
