@@ -28,7 +28,7 @@ pub(crate) trait Splitter: Marker {
 pub(crate) struct FieldIndex {
     /// For each record, where each field starts, and where one more would. Fields that it lacks start past its end.
     starts: Vec<u32>,
-    stride: usize,
+    stride: u32,
     width: u32,
     escaped: Vec<bool>,
 }
@@ -40,15 +40,15 @@ impl FieldIndex {
     /// Finds the fields that `request` reads, and says whether every record was [regular](Splitter::is_regular).
     pub fn build(&mut self, records: Records<'_>, request: &ReadRequest, splitter: impl Splitter) -> bool {
         let Some(last) = request.columns().last() else { return true };
-        (self.stride, self.width) = (last.index + 2, splitter.width() as u32);
-        self.starts.resize(self.starts.len().max(records.len() * self.stride + SPILL), 0);
+        (self.stride, self.width) = (last.index as u32 + 2, splitter.width() as u32);
+        self.starts.resize(self.starts.len().max(records.len() * self.stride as usize + SPILL), 0);
         self.escaped.resize(records.len(), false);
         dispatch!(Level::new(), simd => self.scan(simd, records, splitter))
     }
 
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, records: Records<'_>, fresh: impl Splitter) -> bool {
-        let (starts, stride, width, mut is_regular) = (&mut self.starts[..], self.stride, self.width, true);
+        let (starts, stride, width, mut is_regular) = (&mut self.starts[..], self.stride as usize, self.width, true);
         for (row, (span, escaped)) in records.spans.iter().zip(&mut self.escaped).enumerate() {
             let (mut splitter, mut at, end) = (fresh, span.start as usize, span.end as usize);
             let (mut next, full) = (row * stride + 1, (row + 1) * stride);
@@ -76,7 +76,7 @@ impl FieldIndex {
     pub fn column(&self, column: usize) -> impl Fn(u32) -> Span + Copy {
         let (starts, stride, width) = (&self.starts[column..], self.stride, self.width);
         move |row| {
-            let at = row as usize * stride;
+            let at = row as usize * stride as usize;
             let [start, next] = starts[at..at + 2] else { unreachable!("two places") };
             Span { start, end: next - width }
         }

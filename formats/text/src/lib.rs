@@ -9,6 +9,7 @@ mod delimited;
 mod encoding;
 mod index;
 mod masks;
+mod printer;
 mod regex;
 mod scalars;
 

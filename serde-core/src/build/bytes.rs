@@ -1,11 +1,11 @@
 //! Building the storage of a string column.
 
-use std::hint::select_unpredictable;
 use std::mem::take;
 
 use arrow_buffer::Buffer;
 
-use crate::scalar::quick;
+use super::batch::{Batch, LANES, Mask, lanes};
+use crate::scalar::quick::{Words, word};
 use crate::{Bytes, Span};
 
 /// A view holds this many bytes itself.
@@ -37,7 +37,7 @@ impl BytesBuilder {
         } else {
             let start = self.open.len();
             self.open.extend_from_slice(bytes);
-            self.push_view(bytes.len(), word(bytes, 0), start);
+            self.push_view(bytes.len(), word(bytes) as u32, start);
         }
     }
 
@@ -55,71 +55,64 @@ impl BytesBuilder {
             self.open.truncate(start);
             self.views.push(view);
         } else {
-            self.push_view(len, word(&self.open, start), start);
+            self.push_view(len, word(&self.open[start..]) as u32, start);
         }
         result
     }
 
-    /// Appends a copy of `bytes[span(index)]` for each index below `count`, until there is no span or a very long one.
-    /// Returns how many it appended.
+    /// Makes a view in each lane, and returns the lanes of `wanted` where it is that of a copy of the field.
     ///
-    /// Short and long strings mix at random, so views are made with no branch on the length, and the long strings
-    /// are copied afterwards.
-    #[inline(always)]
-    pub(super) fn extend_from_spans(
-        &mut self,
-        bytes: &[u8],
-        count: usize,
-        mut span: impl FnMut(usize) -> Option<Span>,
-    ) -> usize {
-        const BATCH: usize = 32;
-        const LONGEST: u32 = 1 << 24;
-        let (mut views, mut long, mut done) = ([0; BATCH], [Span::default(); BATCH], 0);
-        while done < count && self.open.len() < BUFFER_LIMIT {
-            let (mut len, mut long_len) = (0, 0);
-            let mut place = self.full.len() as u64 | (self.open.len() as u64) << 32;
-            while len < BATCH.min(count - done) {
-                let Some(span) = span(done + len) else { break };
-                let size = span.end.wrapping_sub(span.start);
-                if size > LONGEST {
-                    break;
-                }
-                let (rest, is_long) = (bytes.get(span.start as usize..).unwrap_or_default(), size as usize > INLINE);
-                let (prefix, suffix) = match rest.first_chunk::<INLINE>() {
-                    Some(text) => (word(text, 0), quick::word(&text[4..])),
-                    None => (quick::word(rest) as u32, quick::word(rest.get(4..).unwrap_or_default())),
-                };
-                let (prefix_mask, suffix_mask) = INLINE_MASKS[INLINE.min(size as usize)];
-                let low = u64::from(size) | u64::from(prefix & prefix_mask) << 32;
-                views[len] =
-                    u128::from(low) | u128::from(select_unpredictable(is_long, place, suffix & suffix_mask)) << 64;
-                long[long_len % BATCH] = span;
-                long_len += usize::from(is_long);
-                place += select_unpredictable(is_long, u64::from(size) << 32, 0);
-                len += 1;
-            }
-            long[..long_len].iter().for_each(|&span| append_padded(&mut self.open, bytes, span));
-            self.views.extend_from_slice(&views[..len]);
-            done += len;
-            if len < BATCH {
-                break;
-            }
+    /// Short and long strings mix at random, so all are first treated as short, and the long ones mended after.
+    pub(super) fn make_views(&mut self, batch: &Batch<'_>, wanted: Mask, views: &mut [u128; LANES]) -> Mask {
+        let (mut lows, mut highs) = ([0; LANES], [0; LANES]);
+        let short = batch.map(&mut lows, |lane| {
+            let Words { head, len, .. } = batch.words(lane);
+            let is_short = len as usize <= INLINE;
+            let prefix = head & !u64::MAX.unbounded_shl(8 * len.min(4));
+            (if is_short { u64::from(len) | prefix << 32 } else { 0 }, is_short)
+        });
+        batch.map(&mut highs, |lane| {
+            let Words { head, next, len } = batch.words(lane);
+            let size = if len as usize <= INLINE { len.saturating_sub(4) } else { 0 };
+            ((head >> 32 | next << 32) & !u64::MAX.unbounded_shl(8 * size), true)
+        });
+        for lane in 0..LANES {
+            views[lane] = u128::from(lows[lane]) | u128::from(highs[lane]) << 64;
         }
-        done
+        for lane in lanes(wanted & !short) {
+            let start = self.open.len();
+            append_padded(&mut self.open, batch.bytes, batch.span(lane));
+            views[lane] = self.view(self.open.len() - start, batch.words(lane).head as u32, start);
+        }
+        wanted
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.views.len()
+    /// # Safety
+    /// The views must come from [`make_views`](Self::make_views), since the last [`finish`](Self::finish).
+    pub(super) unsafe fn extend_views(&mut self, views: &[u128]) {
+        self.views.extend_from_slice(views);
     }
 
     #[inline]
     fn push_view(&mut self, len: usize, prefix: u32, start: usize) {
+        let view = self.view(len, prefix, start);
+        self.views.push(view);
+    }
+
+    /// The view of the last `len` bytes of the open buffer.
+    #[inline(always)]
+    fn view(&mut self, len: usize, prefix: u32, start: usize) -> u128 {
         let len = i32::try_from(len).expect("a string is shorter than 2 GiB");
         let place = (self.full.len() as u128) << 64 | (start as u128) << 96;
-        self.views.push(len as u128 | u128::from(prefix) << 32 | place);
         if self.open.len() >= BUFFER_LIMIT {
-            self.full.push(take(&mut self.open).into());
+            self.close_buffer();
         }
+        len as u128 | u128::from(prefix) << 32 | place
+    }
+
+    #[inline(never)]
+    fn close_buffer(&mut self) {
+        self.full.push(take(&mut self.open).into());
     }
 
     /// Cuts to `len` values, or grows to it with empty strings.
@@ -142,25 +135,13 @@ impl BytesBuilder {
     pub fn finish(&mut self) -> Bytes {
         self.last_size = self.open.len() + self.open.len() / 8;
         if !self.open.is_empty() {
-            self.full.push(take(&mut self.open).into());
+            self.close_buffer();
         }
         // SAFETY: every view is zero, inline and zero-padded, or made for a range that lies in the
         // buffer it names. A buffer never shrinks below a range that a view names.
         unsafe { Bytes::new_unchecked(take(&mut self.views).into(), take(&mut self.full), None) }
     }
 }
-
-/// For each length that a view holds itself, which bits of its first four and its last eight bytes are text.
-static INLINE_MASKS: [(u32, u64); INLINE + 1] = {
-    let mut masks = [(0, 0); INLINE + 1];
-    let mut len = 0;
-    while len <= INLINE {
-        let mask = (1u128 << (8 * len)) - 1;
-        masks[len] = (mask as u32, (mask >> 32) as u64);
-        len += 1;
-    }
-    masks
-};
 
 /// Copying a fixed 64 bytes and dropping the excess is quicker than a `memcpy` of a length that varies.
 #[inline(always)]
@@ -174,24 +155,7 @@ fn append_padded(buffer: &mut Vec<u8>, bytes: &[u8], span: Span) {
 }
 
 #[inline(always)]
-fn word(bytes: &[u8], at: usize) -> u32 {
-    u32::from_le_bytes(bytes[at..at + 4].try_into().expect("four bytes"))
-}
-
-/// Overlapping loads copy a short string faster than a call to `memcpy`.
-#[inline(always)]
 fn inline_view(bytes: &[u8]) -> u128 {
-    let len = bytes.len();
-    let (low, high) = if len >= 8 {
-        let low = u64::from(word(bytes, 0)) | u64::from(word(bytes, 4)) << 32;
-        (low, u64::from(word(bytes, len - 4)) >> (8 * (INLINE - len)))
-    } else if len >= 4 {
-        (u64::from(word(bytes, 0)) | u64::from(word(bytes, len - 4)) << (8 * (len - 4)), 0)
-    } else if len > 0 {
-        let placed = |at: usize| u64::from(bytes[at]) << (8 * at);
-        (placed(0) | placed(len / 2) | placed(len - 1), 0)
-    } else {
-        (0, 0)
-    };
-    len as u128 | u128::from(low) << 32 | u128::from(high) << 96
+    let Words { head, next, len } = Words::of(bytes);
+    u128::from(len) | u128::from(head) << 32 | u128::from(next) << 96
 }

@@ -1,183 +1,174 @@
 //! Filling a column from fields of text that lie in one buffer: the inner loops of every text format.
 
+use super::batch::{Batch, LANES, Mask, lanes};
 use super::column::Storage;
-use super::nulls::Nulls;
-use super::{BytesBuilder, ColumnBuilder, Slot};
-use crate::scalar::{self, quick};
-use crate::{DataType, Date, Decimal, Span, Timestamp};
+use super::{ColumnBuilder, Slot};
+use crate::scalar::quick::Number;
+use crate::{DataType, Date, Decimal, Span, Timestamp, scalar};
 
 impl ColumnBuilder {
-    /// Appends a value for each of `rows`, in a loop made for the column's type.
+    /// Appends a value for each of `rows`, in loops made for the column's type.
     ///
     /// `locate` says where a row's text lies in `bytes`. The value is NULL if that span ends before it starts or holds
     /// `null`, and else what [`Slot::text`] makes of it. A row with no span, or with text that does not spell a value,
-    /// is left to `other`. So may any row be, and `other` must then give the same value.
+    /// is left to `other`, as are all rows of a nested type.
     #[inline]
     pub fn extend_fields(
         &mut self,
         bytes: &[u8],
         null: Option<&[u8]>,
-        mut rows: &[u32],
+        rows: &[u32],
         locate: impl Fn(u32) -> Option<Span> + Copy,
         other: &mut dyn FnMut(u32, Slot<'_>),
     ) {
-        self.reserve(rows.len());
-        let is_ordinary = null.is_none_or(|null| self.never_spells_a_value(null));
-        loop {
-            self.resize(self.len);
-            if is_ordinary {
-                let count = self.append_run(Fields { bytes, null: NullMarker::new(null), locate }, rows);
-                (self.len, self.filled, rows) = (self.len + count, self.len + count, &rows[count..]);
-            }
-            let Some(&row) = rows.split_off_first() else { return };
-            other(row, self.push());
-        }
-    }
-
-    /// Whether the loops may look for a value first, and for this NULL marker only where there is none.
-    fn never_spells_a_value(&self, null: &[u8]) -> bool {
-        null.len() <= NullMarker::MAX_LEN
-            && match self.storage {
-                Storage::Bytes(_) => true,
-                Storage::Boolean(_) => scalar::parse_boolean(null).is_none(),
-                _ => !null.iter().any(u8::is_ascii_digit),
-            }
-    }
-
-    /// Appends values until one needs other care, and returns how many.
-    #[inline]
-    fn append_run(&mut self, fields: Fields<'_, impl Fn(u32) -> Option<Span> + Copy>, rows: &[u32]) -> usize {
-        fn integers<T: TryFrom<i64> + Default>(
-            fields: Fields<'_, impl Fn(u32) -> Option<Span> + Copy>,
-            rows: &[u32],
-            target: (&mut Vec<T>, &mut Nulls),
-        ) -> usize {
-            let quick = |rest: &[u8], len| quick::integer(rest, len)?.try_into().ok();
-            fields.parse(rows, target, quick, |text| scalar::parse_integer(text)?.try_into().ok())
-        }
-        let nulls = &mut self.nulls;
-        match (&mut self.storage, &self.data_type) {
-            (Storage::I64(values), _) => integers(fields, rows, (values, nulls)),
-            (Storage::I32(values), DataType::Int) => integers(fields, rows, (values, nulls)),
-            (Storage::I16(values), _) => integers(fields, rows, (values, nulls)),
-            (Storage::I8(values), _) => integers(fields, rows, (values, nulls)),
-            (Storage::F64(values), _) => fields.parse(rows, (values, nulls), quick::double, scalar::parse_double),
-            (Storage::F32(values), _) => fields.parse(rows, (values, nulls), quick::float, scalar::parse_float),
-            (Storage::Boolean(values), _) => fields.parse(rows, (values, nulls), quick::boolean, scalar::parse_boolean),
-            (Storage::I32(values), DataType::Date) => {
-                let quick = |rest: &[u8], len| Some(quick::date(rest, len)?.0);
-                fields.parse(rows, (values, nulls), quick, |text| Some(Date::parse(text)?.0))
-            }
-            (Storage::I128(values), DataType::Timestamp) => {
-                let quick = |rest: &[u8], len| Some(quick::timestamp(rest, len)?.0);
-                fields.parse(rows, (values, nulls), quick, |text| Some(Timestamp::parse(text)?.0))
-            }
-            (Storage::I128(values), &DataType::Decimal { precision, scale }) => {
-                let quick = move |rest: &[u8], len| quick::decimal(rest, len, precision, scale);
-                fields
-                    .parse(rows, (values, nulls), quick, |text| Some(Decimal::parse(text, precision, scale)?.unscaled))
-            }
-            (Storage::Bytes(values), data_type) => fields.copy(rows, (values, nulls), data_type),
-            _ => 0,
-        }
+        let load = &move |batch: &mut Batch<'_>, rows: &[u32]| batch.load(rows, locate);
+        Fields { bytes, null, rows, load, other }.append_to(self);
     }
 }
 
-#[derive(Clone, Copy)]
-struct Fields<'a, L> {
+struct Fields<'a> {
     bytes: &'a [u8],
-    null: NullMarker,
-    locate: L,
+    null: Option<&'a [u8]>,
+    rows: &'a [u32],
+    load: &'a dyn Fn(&mut Batch<'_>, &[u32]) -> Mask,
+    other: &'a mut dyn FnMut(u32, Slot<'_>),
 }
 
-impl<L: Fn(u32) -> Option<Span> + Copy> Fields<'_, L> {
-    /// Not inlined, so that each loop has the registers to itself.
-    #[inline(never)]
-    fn parse<T: Default>(
-        self,
-        rows: &[u32],
-        (values, nulls): (&mut Vec<T>, &mut Nulls),
-        quick: impl Fn(&[u8], usize) -> Option<T>,
-        full: impl Fn(&[u8]) -> Option<T>,
-    ) -> usize {
-        let (first, mut count) = (values.len(), 0);
-        for (place, &row) in values.spare_capacity_mut().iter_mut().zip(rows) {
-            let Some(span) = (self.locate)(row) else { break };
-            let (rest, len) = self.text(span);
-            let value = if let Some(value) = quick(rest, len) {
-                value
-            } else if span.end <= span.start || self.null.matches(rest, len) {
-                nulls.set(first + count);
-                T::default()
-            } else if let Some(value) = out_of_line(|| full(&rest[..len])) {
-                value
-            } else {
-                break;
-            };
-            place.write(value);
-            count += 1;
+/// Appends to a storage that is known to be of this variant.
+macro_rules! append {
+    ($variant:ident) => {
+        |storage, values| match storage {
+            Storage::$variant(vector) => vector.extend_from_slice(values),
+            _ => unreachable!("a type has one storage"),
         }
-        // SAFETY: the loop wrote the first `count` places of the spare capacity.
-        unsafe { values.set_len(first + count) };
-        count
+    };
+}
+
+impl Fields<'_> {
+    fn append_to(self, builder: &mut ColumnBuilder) {
+        builder.resize(builder.len);
+        builder.reserve(self.rows.len());
+        match builder.data_type {
+            DataType::TinyInt => self.integers::<i8>(builder, append!(I8)),
+            DataType::SmallInt => self.integers::<i16>(builder, append!(I16)),
+            DataType::Int => self.integers::<i32>(builder, append!(I32)),
+            DataType::BigInt => self.integers::<i64>(builder, append!(I64)),
+            DataType::Float => {
+                self.parse(builder, append!(F32), |batch, out| batch.numbers(out, Number::float), scalar::parse_float);
+            }
+            DataType::Double => {
+                self.parse(
+                    builder,
+                    append!(F64),
+                    |batch, out| batch.numbers(out, Number::double),
+                    scalar::parse_double,
+                );
+            }
+            DataType::Decimal { precision, scale } => self.decimals(builder, precision, scale),
+            DataType::Boolean => {
+                let quick = |batch: &Batch<'_>, out: &mut _| batch.map(out, |lane| batch.words(lane).boolean());
+                self.parse(builder, append!(Boolean), quick, scalar::parse_boolean);
+            }
+            DataType::Date => {
+                let days = |(date, is_usual): (Date, bool)| (date.0, is_usual);
+                let quick = |batch: &Batch<'_>, out: &mut _| {
+                    batch.map(
+                        out,
+                        #[inline(always)]
+                        |lane| days(batch.words(lane).date()),
+                    )
+                };
+                self.parse(builder, append!(I32), quick, |text| Some(Date::parse(text)?.0));
+            }
+            DataType::Timestamp => self.parse(builder, append!(I128), |_, _| 0, |text| Some(Timestamp::parse(text)?.0)),
+            DataType::String | DataType::Binary => self.strings(builder, None, false),
+            DataType::Varchar(length) => self.strings(builder, Some(length), false),
+            DataType::Char(length) => self.strings(builder, Some(length.into()), true),
+            _ => self.rows.iter().for_each(|&row| (self.other)(row, builder.push())),
+        }
     }
 
-    #[inline(never)]
-    fn copy(self, rows: &[u32], (values, nulls): (&mut BytesBuilder, &mut Nulls), data_type: &DataType) -> usize {
-        let (longest, is_padded) = match *data_type {
-            DataType::Char(length) => (length.into(), true),
-            DataType::Varchar(length) => (length.into(), false),
-            _ => (u32::MAX as usize, false),
+    fn integers<T: TryFrom<i64> + Copy + Default>(self, builder: &mut ColumnBuilder, append: fn(&mut Storage, &[T])) {
+        let full = |text: &[u8]| scalar::parse_integer(text)?.try_into().ok();
+        self.parse(builder, append, |batch, out| batch.numbers(out, Number::integer), full);
+    }
+
+    fn decimals(self, builder: &mut ColumnBuilder, precision: u8, scale: u8) {
+        let scalings: [_; 16] = std::array::from_fn(|written| Number::scaling(written as u64, precision, scale));
+        let convert = |number: Number| number.scaled(scalings[number.scale as usize % 16]);
+        let full = |text: &[u8]| Some(Decimal::parse(text, precision, scale)?.unscaled);
+        self.parse(builder, append!(I128), |batch, out| batch.numbers(out, convert), full);
+    }
+
+    /// `quick` reads a whole batch, and `full` each field that it does not vouch for.
+    fn parse<T: Copy + Default>(
+        self,
+        builder: &mut ColumnBuilder,
+        append: fn(&mut Storage, &[T]),
+        quick: impl Fn(&Batch<'_>, &mut [T; LANES]) -> Mask,
+        full: impl Fn(&[u8]) -> Option<T>,
+    ) {
+        let decode = |_: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, values: &mut [T; LANES]| {
+            let mut done = if wanted == 0 { 0 } else { quick(batch, values) };
+            for lane in lanes(wanted & !done) {
+                if let Some(value) = full(batch.text(lane)) {
+                    (values[lane], done) = (value, done | 1 << lane);
+                }
+            }
+            done
         };
-        let (first, as_it_is) = (values.len(), if is_padded { 0 } else { longest });
-        values.extend_from_spans(self.bytes, rows.len(), |index| {
-            let span = (self.locate)(rows[index])?;
-            let (rest, len) = self.text(span);
-            if (span.end < span.start) | self.null.matches(rest, len) {
-                nulls.set(first + index);
-                return Some(Span { end: span.start, ..span });
+        self.run(builder, 1, decode, append);
+    }
+
+    fn strings(self, builder: &mut ColumnBuilder, length: Option<u16>, is_padded: bool) {
+        let decode = |storage: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, views: &mut [u128; LANES]| {
+            if let Some(length) = length {
+                let as_they_are = if is_padded { 0 } else { batch.shorter_than(i32::from(length) + 1) };
+                for lane in lanes(wanted & !as_they_are) {
+                    let text = scalar::truncate_chars(batch.text(lane), length.into());
+                    batch.truncate(lane, if is_padded { scalar::trim_padding(text).len() } else { text.len() });
+                }
             }
-            if len <= as_it_is {
-                return Some(span);
+            let Storage::Bytes(bytes) = storage else { unreachable!("a type has one storage") };
+            bytes.make_views(batch, wanted, views)
+        };
+        self.run(builder, 0, decode, |storage, views| {
+            let Storage::Bytes(bytes) = storage else { unreachable!("a type has one storage") };
+            // SAFETY: `run` appends only views that `decode` just had this builder make.
+            unsafe { bytes.extend_views(views) }
+        });
+    }
+
+    /// Has `decode` set the values of the wanted lanes of each batch, and say which it did set. A field that is shorter
+    /// than `shortest` is NULL.
+    fn run<T: Copy + Default>(
+        self,
+        builder: &mut ColumnBuilder,
+        shortest: i32,
+        decode: impl Fn(&mut Storage, &mut Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
+        append: fn(&mut Storage, &[T]),
+    ) {
+        let (mut batch, mut values) = (Batch::new(self.bytes), [T::default(); LANES]);
+        for rows in self.rows.chunks(LANES) {
+            let present = !(self.load)(&mut batch, rows) & batch.all();
+            let nulls = present & (batch.shorter_than(shortest) | self.null.map_or(0, |null| batch.equal_to(null)));
+            let done = present & (nulls | decode(&mut builder.storage, &mut batch, present & !nulls, &mut values));
+            let mut from = 0;
+            for stop in lanes(batch.all() & !done).chain([rows.len()]) {
+                if from < stop {
+                    if builder.filled != builder.len {
+                        builder.resize(builder.len);
+                    }
+                    append(&mut builder.storage, &values[from..stop]);
+                    builder.nulls.set_bits(builder.len, nulls << (LANES - stop) >> (LANES - stop + from));
+                    builder.len += stop - from;
+                    builder.filled = builder.len;
+                }
+                if let Some(&row) = rows.get(stop) {
+                    (self.other)(row, builder.push());
+                }
+                from = stop + 1;
             }
-            let text = scalar::truncate_chars(&rest[..len], longest);
-            let kept = if is_padded { scalar::trim_padding(text) } else { text };
-            Some(Span { end: span.start + kept.len() as u32, ..span })
-        })
-    }
-
-    /// The buffer from the start of `span`, and the length of `span`.
-    #[inline(always)]
-    fn text(&self, span: Span) -> (&[u8], usize) {
-        (self.bytes.get(span.start as usize..).unwrap_or_default(), span.end.wrapping_sub(span.start) as usize)
-    }
-}
-
-#[inline(never)]
-fn out_of_line<R>(work: impl FnOnce() -> R) -> R {
-    work()
-}
-
-/// A NULL marker, as a word to compare with.
-#[derive(Clone, Copy)]
-struct NullMarker {
-    word: u64,
-    mask: u64,
-    len: usize,
-}
-
-impl NullMarker {
-    const MAX_LEN: usize = 8;
-
-    #[inline]
-    fn new(marker: Option<&[u8]>) -> Self {
-        let Some(marker) = marker else { return Self { word: 0, mask: 0, len: usize::MAX } };
-        let mask = !u64::MAX.unbounded_shl(8 * marker.len() as u32);
-        Self { word: quick::word(marker), mask, len: marker.len() }
-    }
-
-    #[inline(always)]
-    fn matches(self, rest: &[u8], len: usize) -> bool {
-        (quick::word(rest) & self.mask ^ self.word) | (len ^ self.len) as u64 == 0
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Building columns one value at a time: what a SerDe or a function writes into.
 
+mod batch;
 mod bytes;
 mod column;
 mod convert;

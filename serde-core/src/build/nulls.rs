@@ -9,16 +9,19 @@ use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 pub(super) struct Nulls(Vec<u64>);
 
 impl Nulls {
+    /// Sets the rows that `bits` marks, counted from `first`.
     #[inline]
-    pub fn set(&mut self, row: usize) {
-        *self.word(row / 64) |= 1 << (row % 64);
+    pub fn set_bits(&mut self, first: usize, bits: u64) {
+        if bits != 0 {
+            let shifted = u128::from(bits) << (first % 64);
+            *self.word(first / 64 + 1) |= (shifted >> 64) as u64;
+            *self.word(first / 64) |= shifted as u64;
+        }
     }
 
-    pub fn set_range(&mut self, mut rows: Range<usize>) {
-        while !rows.is_empty() {
-            let (bit, count) = (rows.start % 64, rows.len().min(64 - rows.start % 64));
-            *self.word(rows.start / 64) |= u64::MAX >> (64 - count) << bit;
-            rows.start += count;
+    pub fn set_range(&mut self, rows: Range<usize>) {
+        for first in rows.clone().step_by(64) {
+            self.set_bits(first, u64::MAX >> (64 - (rows.end - first).min(64)));
         }
     }
 

@@ -1,4 +1,5 @@
 //! The place for one value, and Hive's text form as the way into it.
+#![allow(clippy::unit_arg, reason = "`Some(values.push(..))` says that the slot was written")]
 
 use super::ColumnBuilder;
 use super::column::Storage;
@@ -10,33 +11,6 @@ use crate::{DataType, Date, Decimal, Timestamp, scalar};
 /// for the report that follows a statement.
 pub struct Slot<'a> {
     pub(super) builder: &'a mut ColumnBuilder,
-}
-
-/// Picks the parser and the vector for a builder's type once, and runs `$fixed` with them.
-macro_rules! with_parser {
-    ($builder:expr, |$vector:ident, $parse:ident| $fixed:expr, $other:expr) => {{
-        macro_rules! run {
-            ($values:expr, $parser:expr) => {{
-                let ($vector, $parse) = ($values, $parser);
-                $fixed
-            }};
-        }
-        match (&mut $builder.storage, &$builder.data_type) {
-            (Storage::I64(values), _) => run!(values, scalar::parse_integer),
-            (Storage::I32(values), DataType::Int) => run!(values, narrow_integer),
-            (Storage::I32(values), DataType::Date) => run!(values, |text| Date::parse(text).map(|date| date.0)),
-            (Storage::I128(values), &DataType::Decimal { precision, scale }) => {
-                run!(values, |text| Decimal::parse(text, precision, scale).map(|decimal| decimal.unscaled))
-            }
-            (Storage::I128(values), DataType::Timestamp) => run!(values, |text| Timestamp::parse(text).map(|at| at.0)),
-            (Storage::F64(values), _) => run!(values, scalar::parse_double),
-            (Storage::F32(values), _) => run!(values, scalar::parse_float),
-            (Storage::I16(values), _) => run!(values, narrow_integer),
-            (Storage::I8(values), _) => run!(values, narrow_integer),
-            (Storage::Boolean(values), _) => run!(values, scalar::parse_boolean),
-            _ => $other,
-        }
-    }};
 }
 
 #[inline(always)]
@@ -56,11 +30,28 @@ impl Slot<'_> {
     /// Strings and BINARY take the bytes as they are. For other types, empty text is a NULL that is not counted.
     #[inline]
     pub fn text(self, text: &[u8]) {
-        let written = with_parser!(
-            self.builder,
-            |values, parse| parse(text).map(|value| values.push(value)),
-            self.builder.push_bytes(text)
-        );
+        let written = match (&mut self.builder.storage, &self.builder.data_type) {
+            (Storage::Bytes(values), DataType::String | DataType::Binary) => Some(values.push(text)),
+            (Storage::Bytes(values), &DataType::Varchar(length)) => {
+                Some(values.push(scalar::truncate_chars(text, length.into())))
+            }
+            (Storage::Bytes(values), &DataType::Char(length)) => {
+                Some(values.push(scalar::trim_padding(scalar::truncate_chars(text, length.into()))))
+            }
+            (Storage::I64(values), _) => scalar::parse_integer(text).map(|value| values.push(value)),
+            (Storage::I32(values), DataType::Int) => narrow_integer(text).map(|value| values.push(value)),
+            (Storage::I16(values), _) => narrow_integer(text).map(|value| values.push(value)),
+            (Storage::I8(values), _) => narrow_integer(text).map(|value| values.push(value)),
+            (Storage::F64(values), _) => scalar::parse_double(text).map(|value| values.push(value)),
+            (Storage::F32(values), _) => scalar::parse_float(text).map(|value| values.push(value)),
+            (Storage::I128(values), &DataType::Decimal { precision, scale }) => {
+                Decimal::parse(text, precision, scale).map(|decimal| values.push(decimal.unscaled))
+            }
+            (Storage::I32(values), DataType::Date) => Date::parse(text).map(|date| values.push(date.0)),
+            (Storage::I128(values), DataType::Timestamp) => Timestamp::parse(text).map(|time| values.push(time.0)),
+            (Storage::Boolean(values), _) => scalar::parse_boolean(text).map(|value| values.push(value)),
+            _ => None,
+        };
         match written {
             Some(()) => self.builder.filled += 1,
             None if text.is_empty() => {}
@@ -97,58 +88,5 @@ impl Slot<'_> {
     /// Leaves the slot NULL and counts `text` as a value that it could not hold.
     pub fn reject(self, text: &[u8]) {
         self.builder.reject(self.builder.filled, text);
-    }
-}
-
-impl ColumnBuilder {
-    /// Appends each of `texts` as by [`Slot::text`], and `None` as NULL, in a loop made for the column's type.
-    #[inline]
-    pub fn extend_text<'t>(&mut self, mut texts: impl Iterator<Item = Option<&'t [u8]>>) {
-        self.resize(self.len);
-        self.reserve(texts.size_hint().0);
-        loop {
-            // The typed loop runs until a text is NULL or bad, so that it holds nothing but the parser.
-            let mut count = 0;
-            let unparsed = with_parser!(
-                self,
-                |values, parse| texts.find(|text| text
-                    .and_then(parse)
-                    .map(|value| values.push(value))
-                    .map(|()| count += 1)
-                    .is_none()),
-                match (&mut self.storage, &self.data_type) {
-                    (Storage::Bytes(bytes), DataType::String | DataType::Binary) => {
-                        texts.find(|text| text.map(|text| bytes.push(text)).map(|()| count += 1).is_none())
-                    }
-                    _ => texts.next(),
-                }
-            );
-            self.filled += count;
-            self.len = self.filled;
-            let Some(mut text) = unparsed else { return };
-            while text.is_none() {
-                self.len += 1;
-                let Some(next) = texts.next() else { return };
-                text = next;
-            }
-            self.push().text(text.unwrap_or_default());
-            if self.filled != self.len {
-                self.resize(self.len);
-            }
-        }
-    }
-
-    #[inline]
-    fn push_bytes(&mut self, text: &[u8]) -> Option<()> {
-        let Storage::Bytes(bytes) = &mut self.storage else { return None };
-        bytes.push(match self.data_type {
-            DataType::Varchar(length) => scalar::truncate_chars(text, length.into()),
-            DataType::Char(length) => {
-                let text = scalar::truncate_chars(text, length.into());
-                &text[..text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1)]
-            }
-            _ => text,
-        });
-        Some(())
     }
 }

@@ -35,7 +35,20 @@ fn the_typed_loop_agrees_with_single_slots() {
     {
         let texts: Vec<_> = (0..200).map(|_| spellings.get(random.usize(..11)).map(|text| text.as_bytes())).collect();
         let (mut bulk, mut single) = (builder(data_type), builder(data_type));
-        texts.chunks(7).for_each(|texts| bulk.extend_text(texts.iter().copied()));
+        let mut bytes = Vec::new();
+        let mut place = |text: &[u8]| {
+            bytes.extend_from_slice(text);
+            crate::Span::new(bytes.len() - text.len()..bytes.len())
+        };
+        let spans: Vec<_> = texts.iter().map(|text| text.map_or(crate::Span::NULL, &mut place)).collect();
+        let locate = |row: u32| (row % 11 != 0).then_some(spans[row as usize]);
+        for rows in Vec::from_iter(0..200).chunks(77) {
+            bulk.extend_fields(&bytes, None, rows, locate, &mut |row, slot| {
+                if let Some(text) = texts[row as usize] {
+                    slot.text(text);
+                }
+            });
+        }
         for text in &texts {
             let slot = single.push();
             if let Some(text) = text {

@@ -1,7 +1,8 @@
 //! Days in the proleptic Gregorian calendar.
 
-use super::integer::{fixed_digits, take_number, take_part};
-use super::{quick, write_integer};
+use super::integer::{digit_word, take_number, take_part};
+use super::quick::{Words, usual};
+use super::write_integer;
 
 /// Days since 1970-01-01 in the proleptic Gregorian calendar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,14 +33,21 @@ impl Date {
     /// This day, if it exists and lies in the years 1 to 9999.
     #[inline]
     pub fn from_ymd(year: i32, month: u32, day: u32) -> Option<Self> {
-        let exists = (1..=9999).contains(&year)
-            && (1..=12).contains(&month)
-            && (1..=Self::days_in_month(year, month)).contains(&day);
-        exists.then(|| {
-            let (year, day_of_year) = to_march_year(year, month, day);
-            let year = year as u32;
-            Self((year * 365 + year / 4 - year / 100 + year / 400 + day_of_year) as i32 - DAYS_TO_EPOCH as i32)
-        })
+        Self::exists(year, month, day).then(|| Self::at(year, month, day))
+    }
+
+    #[inline(always)]
+    pub(super) fn exists(year: i32, month: u32, day: u32) -> bool {
+        (1..=9999).contains(&year)
+            & (1..=12).contains(&month)
+            & (day.wrapping_sub(1) < Self::days_in_month(year, month))
+    }
+
+    #[inline(always)]
+    pub(super) fn at(year: i32, month: u32, day: u32) -> Self {
+        let (year, day_of_year) = to_march_year(year, month, day);
+        let (year, century) = (year as u32, year as u32 / 100);
+        Self((year * 365 + year / 4 - century + century / 4 + day_of_year) as i32 - DAYS_TO_EPOCH as i32)
     }
 
     /// The year, the month from 1 and the day from 1.
@@ -52,13 +60,11 @@ impl Date {
     }
 
     /// The length of a month from 1 to 12.
-    #[inline]
-    pub const fn days_in_month(year: i32, month: u32) -> u32 {
-        if month == 2 {
-            28 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)) as u32
-        } else {
-            30 | (month ^ month >> 3)
-        }
+    #[inline(always)]
+    pub fn days_in_month(year: i32, month: u32) -> u32 {
+        // Of the multiples of 100, those of 16 are those of 400.
+        let is_leap = year & if year % 25 == 0 { 15 } else { 3 } == 0;
+        if month == 2 { 28 + u32::from(is_leap) } else { 30 | (month ^ month >> 3) }
     }
 
     /// The day of the week, from 0 for Monday.
@@ -69,7 +75,7 @@ impl Date {
     /// Reads `yyyy-[m]m-[d]d` with nothing around it.
     #[inline]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        quick::date(text, text.len()).or_else(|| Self::parse_fully(text))
+        usual(Words::of(text).date()).or_else(|| Self::parse_fully(text))
     }
 
     pub(super) fn parse_fully(mut text: &[u8]) -> Option<Self> {
@@ -85,12 +91,12 @@ impl Date {
     #[inline]
     pub fn write_text(self, out: &mut Vec<u8>) {
         let (year, month, day) = self.ymd();
+        let [y0, y1, y2, y3, m0, m1, d0, d1] =
+            digit_word(year as u32 % 10_000 * 10_000 + month * 100 + day).to_le_bytes();
         if (0..=9999).contains(&year) {
-            out.extend_from_slice(&fixed_digits::<4>(year as u32));
-        } else {
-            write_integer(year.into(), out);
+            return out.extend_from_slice(&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1]);
         }
-        let ([m0, m1], [d0, d1]) = (fixed_digits(month), fixed_digits(day));
+        write_integer(year.into(), out);
         out.extend_from_slice(&[b'-', m0, m1, b'-', d0, d1]);
     }
 }

@@ -1,7 +1,7 @@
 //! Exact numbers of up to 38 digits.
 
-use super::integer::{split_digits, split_sign, take_number};
-use super::quick;
+use super::integer::{split_digits, split_sign, take_number, write_digits};
+use super::quick::{Number, usual};
 
 /// The most digits that a DECIMAL holds.
 pub const MAX_PRECISION: u8 = 38;
@@ -37,8 +37,9 @@ impl Decimal {
     /// Reads a number, which may have an exponent but no spaces. Rounds half up; `None` past the precision.
     #[inline]
     pub fn parse(text: &[u8], precision: u8, scale: u8) -> Option<Self> {
-        let usual = quick::decimal(text, text.len(), precision, scale);
-        usual.map(|unscaled| Self { unscaled, scale }).or_else(|| parse_fully(text, precision, scale))
+        let number = Number::of(text);
+        let unscaled = usual(number.scaled(Number::scaling(number.scale, precision, scale)));
+        unscaled.map(|unscaled| Self { unscaled, scale }).or_else(|| parse_fully(text, precision, scale))
     }
 
     /// Reads a number at the scale it is written in, so `1.50` has scale 2. Rounds only what exceeds 38 digits.
@@ -117,20 +118,26 @@ impl Decimal {
         if self.unscaled < 0 {
             out.push(b'-');
         }
-        let mut buffer = itoa::Buffer::new();
-        let magnitude = self.unscaled.unsigned_abs();
-        let digits = match u64::try_from(magnitude) {
-            Ok(narrow) => buffer.format(narrow),
-            Err(_) => buffer.format(magnitude),
-        };
-        let scale = usize::from(self.scale);
-        let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
-        out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-        if scale > 0 {
-            out.push(b'.');
-            out.resize(out.len() + scale - fraction.len(), b'0');
-            out.extend_from_slice(fraction);
+        let (magnitude, scale) = (self.unscaled.unsigned_abs(), usize::from(self.scale));
+        if scale == 0 || scale > 18 || magnitude >> 64 != 0 {
+            return write_wide(magnitude, scale, out);
         }
+        let (magnitude, unit) = (magnitude as u64, pow10(self.scale) as u64);
+        write_digits(magnitude / unit, 1, out);
+        out.push(b'.');
+        write_digits(magnitude % unit, scale, out);
+    }
+}
+
+fn write_wide(magnitude: u128, scale: usize, out: &mut Vec<u8>) {
+    let unit = pow10(19) as u128;
+    let high = divide(magnitude, unit);
+    if high != 0 {
+        write_digits(high as u64, (scale + 1).saturating_sub(19), out);
+    }
+    write_digits((magnitude - high * unit) as u64, if high == 0 { scale + 1 } else { 19 }, out);
+    if scale > 0 {
+        out.insert(out.len() - scale, b'.');
     }
 }
 

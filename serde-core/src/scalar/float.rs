@@ -1,18 +1,19 @@
 //! Floating-point numbers, as Java reads and prints them.
 
 use super::integer::{split_digits, split_sign};
-use super::{parse_integer, quick, trim, write_integer};
+use super::quick::{Number, usual};
+use super::{parse_integer, trim, write_integer};
 
 /// Reads a DOUBLE as Java does: spaces around it, a suffix `f` or `d`, `NaN`, `Infinity` and hexadecimal are allowed.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    quick::double(text, text.len()).or_else(|| parse_fully(text, |value| value))
+    usual(Number::of(text).double()).or_else(|| parse_fully(text, |value| value))
 }
 
 /// Reads a FLOAT by the rules of [`parse_double`].
 #[inline]
 pub fn parse_float(text: &[u8]) -> Option<f32> {
-    quick::float(text, text.len()).or_else(|| parse_fully(text, |value| value as f32))
+    usual(Number::of(text).float()).or_else(|| parse_fully(text, |value| value as f32))
 }
 
 pub(super) fn parse_fully<F: fast_float2::FastFloat>(text: &[u8], narrow: fn(f64) -> F) -> Option<F> {

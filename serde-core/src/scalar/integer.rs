@@ -1,11 +1,11 @@
 //! Integers, and the digits that the other scalars are made of.
 
-use super::quick;
+use super::quick::{Number, ZEROS, usual};
 
 /// Reads an optional sign and digits. A fraction is dropped; spaces, exponents and overflow give `None`.
 #[inline]
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
-    quick::integer(text, text.len()).or_else(|| parse_fully(text))
+    usual(Number::of(text).integer()).or_else(|| parse_fully(text))
 }
 
 pub(super) fn parse_fully(text: &[u8]) -> Option<i64> {
@@ -27,7 +27,10 @@ pub(super) fn parse_fully(text: &[u8]) -> Option<i64> {
 /// Appends an integer.
 #[inline]
 pub fn write_integer(value: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    if value < 0 {
+        out.push(b'-');
+    }
+    write_digits(value.unsigned_abs(), 1, out);
 }
 
 /// Whether the text starts with `-`, and what follows its sign.
@@ -61,13 +64,30 @@ pub(super) fn take_part(text: &mut &[u8], separator: u8) -> Option<u32> {
     take_number(text, 1, 2)
 }
 
-/// The last `N` digits of `value`, with leading zeros.
-#[inline]
-pub(super) fn fixed_digits<const N: usize>(mut value: u32) -> [u8; N] {
-    let mut digits = [0; N];
-    for digit in digits.iter_mut().rev() {
-        *digit = b'0' + (value % 10) as u8;
-        value /= 10;
+/// Appends `value`, with zeros before it to make at least `width` digits.
+#[inline(always)]
+pub(super) fn write_digits(value: u64, width: usize, out: &mut Vec<u8>) {
+    if value >= 100_000_000 || width > 8 {
+        return write_many_digits(value, width, out);
     }
-    digits
+    let (digits, end) = (digit_word(value as u32), out.len() + 8);
+    let zeros = ((digits ^ ZEROS).trailing_zeros() as usize / 8).min(8 - width.max(1));
+    // Storing a whole word and dropping the excess is quicker than a copy whose length varies.
+    out.extend_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
+    out.truncate(end - zeros);
+}
+
+fn write_many_digits(value: u64, width: usize, out: &mut Vec<u8>) {
+    write_digits(value / 100_000_000, width.saturating_sub(8), out);
+    out.extend_from_slice(&digit_word((value % 100_000_000) as u32).to_le_bytes());
+}
+
+/// The eight digits of a number below 10<sup>8</sup>, as little-endian text. Each step splits all parts at once.
+#[inline(always)]
+pub(super) fn digit_word(value: u32) -> u64 {
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+    tens | (twos - 10 * tens) << 8 | ZEROS
 }

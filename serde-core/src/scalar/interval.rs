@@ -1,6 +1,6 @@
 //! Spans of time.
 
-use super::integer::fixed_digits;
+use super::integer::write_digits;
 use super::timestamp::write_time;
 use super::{NANOS_PER_DAY, Timestamp, write_integer};
 
@@ -32,6 +32,6 @@ impl IntervalDayTime {
         let time = Timestamp(nanos % day);
         write_time(time.hms(), out);
         out.push(b'.');
-        out.extend_from_slice(&fixed_digits::<9>(time.nanos()));
+        write_digits(time.nanos().into(), 9, out);
     }
 }

@@ -20,6 +20,19 @@ fn integers() {
 }
 
 #[test]
+fn numbers_print_all_their_digits() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let (unscaled, scale) = (random.i128(..) >> random.u32(..128), random.u8(..=38));
+        let mut digits = format!("{:01$}", unscaled.unsigned_abs(), usize::from(scale) + 1);
+        digits.insert(digits.len() - usize::from(scale), '.');
+        let expected = format!("{}{}", if unscaled < 0 { "-" } else { "" }, digits.trim_end_matches('.'));
+        assert_eq!(Decimal { unscaled, scale }.to_string(), expected);
+        assert_eq!(Value::BigInt(unscaled as i64).to_string(), (unscaled as i64).to_string());
+    }
+}
+
+#[test]
 fn floats() {
     let cases = [
         (" 4.\t", "4.0"),

@@ -1,6 +1,6 @@
 //! Wall-clock times to the nanosecond.
 
-use super::integer::{fixed_digits, take_number, take_part};
+use super::integer::{digit_word, take_number, take_part, write_digits};
 use super::{Date, quick, trim};
 
 /// Nanoseconds in a second.
@@ -78,7 +78,7 @@ impl Timestamp {
     /// Reads `yyyy-[m]m-[d]d [h]h:[m]m:[s]s[.f]`, with up to nine digits of fraction and any spaces around it.
     #[inline]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        quick::timestamp(text, text.len()).or_else(|| Self::parse_fully(text))
+        quick::timestamp(text).or_else(|| Self::parse_fully(text))
     }
 
     /// Reads that, or ISO 8601: with a `T`, with no seconds or no time, and with `Z` or an offset, which gives UTC.
@@ -121,10 +121,10 @@ impl Timestamp {
         write_time(self.hms(), out);
         let nanos = self.nanos();
         if nanos != 0 {
-            let digits = fixed_digits::<9>(nanos);
             out.push(b'.');
-            out.extend_from_slice(&digits);
-            out.truncate(out.len() - digits.iter().rev().take_while(|&&digit| digit == b'0').count());
+            write_digits(nanos.into(), 9, out);
+            let zeros = (digit_word(nanos % 100_000_000) ^ quick::ZEROS).leading_zeros() / 8;
+            out.truncate(out.len() - zeros as usize);
         }
     }
 }
@@ -132,6 +132,6 @@ impl Timestamp {
 /// Appends a space and `hh:mm:ss`.
 #[inline]
 pub(super) fn write_time((hour, minute, second): (u32, u32, u32), out: &mut Vec<u8>) {
-    let [[h0, h1], [m0, m1], [s0, s1]] = [hour, minute, second].map(fixed_digits);
+    let [_, _, h0, h1, m0, m1, s0, s1] = digit_word(hour * 10_000 + minute * 100 + second).to_le_bytes();
     out.extend_from_slice(&[b' ', h0, h1, b':', m0, m1, b':', s0, s1]);
 }

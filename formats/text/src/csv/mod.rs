@@ -5,7 +5,7 @@ mod open_csv;
 mod quotes;
 mod typed;
 
-use hivelet_serde::{ColumnBuilder, Error, Properties, ReadRequest, Records, Result, Slot, Span};
+use hivelet_serde::{ColumnBuilder, DataType, Error, Properties, ReadRequest, Records, Result, Slot, Span};
 pub(crate) use open_csv::OpenCsv;
 use quotes::Separators;
 pub(crate) use typed::Csv;
@@ -53,23 +53,30 @@ impl Punctuation {
     ) {
         let (field, escaped) = (index.column(column), index.escaped());
         let null_len = null.map_or(u32::MAX, |null| null.len() as u32);
-        let has_escape = |span: Span| {
+        let has_escape = move |span: Span| {
             let text = bytes.get(span.range()).unwrap_or_default();
             memchr::memchr2(self.quote, self.escape.unwrap_or(self.quote), text).is_some()
         };
-        let plain = |row: u32| {
+        let mut other = |row, slot: Slot<'_>| {
+            if let Some(field) = bytes.get(field(row).range()) {
+                read(field, slot);
+            }
+        };
+        // Only strings can hold a quote, so in other columns one that is not looked for is still noticed.
+        let is_text = builder.data_type().is_text() || *builder.data_type() == DataType::Binary;
+        if !is_text && rows.iter().take(8).all(|&row| bytes.get(field(row).start as usize) != Some(&self.quote)) {
+            return builder.extend_fields(bytes, null, rows, move |row| Some(field(row)), &mut other);
+        }
+        let quote = self.quote;
+        let plain = move |row: u32| {
             let Span { start, end } = field(row);
-            let is_quoted = (bytes.get(start as usize) == Some(&self.quote)) & (start < end);
+            let is_quoted = (bytes.get(start as usize) == Some(&quote)) & (start < end);
             let inner = Span { start: start + u32::from(is_quoted), end: end - u32::from(is_quoted) };
             // In quotes, the NULL marker is text.
             let may_be_marker = is_quoted & (inner.end.wrapping_sub(inner.start) == null_len);
             (!(may_be_marker || (escaped[row as usize] && has_escape(inner)))).then_some(inner)
         };
-        builder.extend_fields(bytes, null, rows, plain, &mut |row, slot| {
-            if let Some(field) = bytes.get(field(row).range()) {
-                read(field, slot);
-            }
-        });
+        builder.extend_fields(bytes, null, rows, plain, &mut other);
     }
 
     /// Appends the value of the field at the start of `text`, and returns the field's length, or `None` if its quote

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use hivelet_serde::{BlockWriter, DataType, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
-use hivelet_serde::{SerDeSetup, Slot, Timestamp, Value};
+use hivelet_serde::{Block, RecordBuffer, SerDeSetup, Slot, Timestamp, Value};
 
 use super::quotes::unclosed;
 use super::{Punctuation, character, nested};
 use crate::index::FieldIndex;
+use crate::printer::Printer;
 use crate::scalars::Scalars;
 
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub(crate) struct Csv {
     null: Vec<u8>,
     scalars: Scalars,
     index: FieldIndex,
+    printer: Printer,
     value: Vec<u8>,
 }
 
@@ -33,6 +35,7 @@ impl Csv {
         Ok(Self {
             schema: schema.clone(),
             punctuation: Punctuation::new(separator, quote, escape, false)?,
+            printer: Printer::new(&[separator], [separator, quote, quote, escape.unwrap_or(quote)], &null, true),
             null,
             scalars: Scalars::new(properties)?,
             index: FieldIndex::default(),
@@ -67,39 +70,39 @@ impl Csv {
         }
     }
 
-    #[inline]
-    fn write_field(&mut self, value: Value<'_>, out: &mut Vec<u8>) {
-        let start = out.len();
-        match value {
+    /// `text` is scratch space.
+    fn write_field(&self, value: Value<'_>, text: &mut Vec<u8>, out: &mut Vec<u8>) {
+        text.clear();
+        let text = match value {
             Value::Null => return out.extend_from_slice(&self.null),
+            Value::String(text) => text,
             Value::Array(_) | Value::Map(_) | Value::Struct(_) | Value::Union(_) => {
-                nested::write(&self.scalars, value, out)
+                nested::write(&self.scalars, value, text);
+                text
             }
-            _ => self.scalars.write(value, out),
-        }
-        let (Punctuation { separator, quote, escape, .. }, text) = (self.punctuation, &out[start..]);
-        let is_special = |byte| {
-            (byte == separator)
-                | (byte == quote)
-                | (byte == escape.unwrap_or(quote))
-                | (byte == b'\n')
-                | (byte == b'\r')
+            _ => {
+                self.scalars.write(value, text);
+                text
+            }
         };
-        if text.is_empty() || text.iter().fold(false, |any, &byte| any | is_special(byte)) || text == self.null {
-            self.value.clear();
-            self.value.extend_from_slice(text);
-            out.truncate(start);
-            self.punctuation.write_quoted(&self.value, quote, out);
+        let Punctuation { separator, quote, escape, .. } = self.punctuation;
+        let special = [separator, quote, escape.unwrap_or(quote), b'\n', b'\r'];
+        if text.is_empty() || text.iter().any(|byte| special.contains(byte)) || text == self.null {
+            self.punctuation.write_quoted(text, quote, out);
+        } else {
+            out.extend_from_slice(text);
         }
     }
 
     fn write_record<'v>(&mut self, values: impl Iterator<Item = Value<'v>>, output: &mut Vec<u8>) {
+        let mut text = std::mem::take(&mut self.value);
         for (column, value) in values.enumerate() {
             if column > 0 {
                 output.push(self.punctuation.separator);
             }
-            self.write_field(value, output);
+            self.write_field(value, &mut text, output);
         }
+        self.value = text;
     }
 }
 
@@ -147,6 +150,14 @@ impl SerDe for Csv {
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
         self.write_record(row.values(), output);
         Ok(())
+    }
+
+    fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
+        let mut text = Vec::new();
+        self.printer.print(block, output, &mut |column, row, out| {
+            self.write_field(block.row(row).get(column), &mut text, out);
+            Ok(())
+        })
     }
 
     fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {

@@ -7,8 +7,8 @@ mod write;
 
 use std::sync::Arc;
 
+use hivelet_serde::{Block, RecordBuffer, Slot, Span, Value};
 use hivelet_serde::{BlockWriter, ColumnBuilder, Error, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
-use hivelet_serde::{Slot, Span, Value};
 use splitters::{Escaped, Long, Plain};
 pub use syntax::FieldSyntax;
 
@@ -16,6 +16,7 @@ use crate::container::RECORD_DELIMITER;
 use crate::encoding::Charset;
 use crate::index::FieldIndex;
 use crate::masks::Escapes;
+use crate::printer::Printer;
 
 #[derive(Clone)]
 pub(crate) struct Delimited {
@@ -27,6 +28,7 @@ pub(crate) struct Delimited {
     /// Whether a line end would cut a record in two.
     forbids_line_ends: bool,
     index: FieldIndex,
+    printer: Printer,
 }
 
 impl Delimited {
@@ -63,7 +65,11 @@ impl Delimited {
         let SerDeSetup { schema, properties, settings, .. } = setup;
         let takes_rest = properties.flag("serialization.last.column.takes.rest") == Some(true);
         let terminator = properties.get(RECORD_DELIMITER).or_else(|| settings.get(RECORD_DELIMITER));
+        // Without an escape, the separators of nested values mean nothing in a string.
+        let [first, second, third] = [0, 1, 2].map(|level| syntax.separators[level]);
+        let special = syntax.escape.map_or([first; 4], |escape| [first, second, third, escape]);
         Self {
+            printer: Printer::new(&separator, special, &syntax.null, false),
             schema: schema.clone(),
             syntax: Arc::new(syntax),
             separator,
@@ -109,24 +115,17 @@ impl Delimited {
         }
     }
 
-    /// Appends a column's value and the separator after it.
-    #[inline]
     fn write_column(&self, column: usize, value: Value<'_>, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
-        self.syntax.write(value, out)?;
-        let is_suspect = memchr::memchr3(self.separator[0], b'\n', b'\r', &out[start..]).is_some();
-        if is_suspect {
-            self.protect_column(column, out, start)?;
-        }
-        match self.separator[..] {
-            [byte] => out.push(byte),
-            _ => out.extend_from_slice(&self.separator),
-        }
-        Ok(())
+        let written = self.syntax.write(value, out).and_then(|()| self.protect_column(column, out, start));
+        written.map_err(|error| error.in_column(&self.schema[column].name))
     }
 
     /// Makes sure that neither a separator nor a line end cuts the text after `start`.
     fn protect_column(&self, column: usize, out: &mut Vec<u8>, start: usize) -> Result<()> {
+        if memchr::memchr3(self.separator[0], b'\n', b'\r', &out[start..]).is_none() {
+            return Ok(());
+        }
         if self.forbids_line_ends && memchr::memchr2(b'\n', b'\r', &out[start..]).is_some() {
             return Err(write::needs_escape("a line end"));
         }
@@ -176,10 +175,17 @@ impl SerDe for Delimited {
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
         for (column, value) in row.values().enumerate() {
-            self.write_column(column, value, output).map_err(|error| error.in_column(&self.schema[column].name))?;
+            if column > 0 {
+                output.extend_from_slice(&self.separator);
+            }
+            self.write_column(column, value, output)?;
         }
-        output.truncate(output.len() - self.separator.len() * usize::from(!self.schema.is_empty()));
         Ok(())
+    }
+
+    fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
+        self.printer
+            .print(block, output, &mut |column, row, out| self.write_column(column, block.row(row).get(column), out))
     }
 
     fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
