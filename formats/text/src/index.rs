@@ -1,6 +1,7 @@
 //! Where the fields of a block's records lie, found in one vector pass.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u32x8};
 use hivelet_serde::{ReadRequest, Records, Span};
 
 use crate::masks::{Marker, Window};
@@ -55,7 +56,9 @@ impl FieldIndex {
             starts[next - 1] = span.start;
             while at < end && next < full {
                 let marks = splitter.mark(Window::new(simd, records.bytes, at, end));
-                store(marks, at as u32 + width, starts[next..].first_chunk_mut().expect("room to spill"));
+                if marks != 0 {
+                    store(simd, marks, at as u32 + width, starts[next..].first_chunk_mut().expect("room to spill"));
+                }
                 next += marks.count_ones() as usize;
                 at += 64;
             }
@@ -106,11 +109,11 @@ static SET_BITS: [[u32; 8]; 256] = {
 
 /// Stores `base` plus the place of each mark, with one vector store for each eight bits and no branch.
 #[inline(always)]
-fn store(marks: u64, base: u32, places: &mut [u32; SPILL]) {
-    let mut count = 0;
-    for (eighth, bits) in (0..).zip(marks.to_le_bytes()) {
-        let found = SET_BITS[usize::from(bits)].map(|place| place + base + 8 * eighth);
-        places[count..count + 8].copy_from_slice(&found);
+fn store<S: Simd>(simd: S, marks: u64, base: u32, places: &mut [u32; SPILL]) {
+    let (mut base, mut count) = (u32x8::splat(simd, base), 0);
+    for bits in marks.to_le_bytes() {
+        (base + u32x8::from_slice(simd, &SET_BITS[usize::from(bits)])).store_slice(&mut places[count..count + 8]);
+        base += 8;
         count += bits.count_ones() as usize;
     }
 }

@@ -8,7 +8,7 @@ use fearless_simd::u8x64;
 /// Up to 64 bytes of text.
 #[derive(Clone, Copy)]
 pub(crate) struct Window<'a, S: Simd> {
-    bytes: u8x64<S>,
+    pub bytes: u8x64<S>,
     /// The buffer that holds the text.
     pub buffer: &'a [u8],
     /// Where the window starts in it.

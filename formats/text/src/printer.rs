@@ -1,6 +1,10 @@
 //! Writing a block as records, with no look at a value's type and no check beyond what its column needs.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 use hivelet_serde::{Block, Bytes, Column, DataType, Date, Decimal, RecordBuffer, Result, Timestamp, Values, scalar};
+
+use crate::masks::Window;
 
 /// Writes the values whose text is sure to need no escape or quotes, and leaves the others to its SerDe.
 #[derive(Clone)]
@@ -23,7 +27,8 @@ enum Cells<'a> {
     Decimal(&'a [i128], u8),
     Date(&'a [i32]),
     Timestamp(&'a [i128]),
-    Strings(&'a Bytes),
+    /// With whether each needs no care.
+    Strings(&'a Bytes, Vec<bool>),
     /// Other values that never need care.
     Trusted,
     Untrusted,
@@ -71,9 +76,9 @@ impl Printer {
                         Cells::Decimal(values, scale) => Decimal { unscaled: values[row], scale }.write_text(out),
                         Cells::Date(values) => Date(values[row]).write_text(out),
                         Cells::Timestamp(values) => Timestamp(values[row]).write_text(out),
-                        Cells::Strings(strings) if self.write_plain(strings, row, out) => {}
+                        Cells::Strings(strings, ref plain) if plain[row] => write_string(strings, row, out),
                         Cells::Trusted => block.columns()[index].value(row).write_text(out),
-                        Cells::Strings(_) | Cells::Untrusted => careful(index, row, out)?,
+                        Cells::Strings(..) | Cells::Untrusted => careful(index, row, out)?,
                     }
                     match self.separator[..] {
                         _ if index + 1 == columns.len() => {}
@@ -89,7 +94,9 @@ impl Printer {
 
     fn cells<'a>(&self, column: &'a Column) -> Cells<'a> {
         match (column.data_type(), column.values()) {
-            (DataType::String | DataType::Varchar(_), Values::Bytes(strings)) => Cells::Strings(strings),
+            (DataType::String | DataType::Varchar(_), Values::Bytes(strings)) => {
+                Cells::Strings(strings, dispatch!(Level::new(), simd => self.find_plain(simd, strings)))
+            }
             (data_type, values)
                 if !self.trusts_numbers || data_type.is_nested() || matches!(values, Values::Bytes(_)) =>
             {
@@ -105,46 +112,44 @@ impl Printer {
         }
     }
 
-    /// Appends a string unless it needs care.
+    /// For each string, whether it needs no care.
     #[inline(always)]
-    fn write_plain(&self, strings: &Bytes, row: usize, out: &mut Vec<u8>) -> bool {
-        let view = strings.views()[row];
-        let len = view as u32 as usize;
-        if len < self.shortest || (len == self.null.len() && strings.value(row) == self.null) {
-            return false;
-        }
-        if len > 12 {
-            let text = strings.value(row);
-            return !self.has_special(text) && {
-                out.extend_from_slice(text);
-                true
-            };
-        }
-        // A short string lies in its view. Bytes of all ones after it are special to no table of UTF-8 text, and if
-        // they are to this one, the string merely takes the careful way.
-        let (padded, start) = ((view >> 32 | u128::MAX << (8 * len)).to_le_bytes(), out.len());
-        let is_plain = !self.any_special(&padded);
-        out.extend_from_slice(&padded);
-        out.truncate(start + if is_plain { len } else { 0 });
-        is_plain
-    }
-
-    #[inline(always)]
-    fn has_special(&self, text: &[u8]) -> bool {
-        match (text.last_chunk(), text.first_chunk::<8>().zip(text.last_chunk::<8>())) {
-            (Some(last), _) => self.any_special(last) || text.as_chunks().0.iter().any(|chunk| self.any_special(chunk)),
-            (None, Some((first, last))) => {
-                self.any_special([*first, *last].as_flattened().try_into().expect("16 bytes"))
-            }
-            (None, None) => text.iter().any(|&byte| self.any_special(&[byte; 16])),
-        }
-    }
-
-    #[inline(always)]
-    fn any_special(&self, bytes: &[u8; 16]) -> bool {
+    fn find_plain<S: Simd>(&self, simd: S, strings: &Bytes) -> Vec<bool> {
         let [a, b, c, d] = self.special;
-        bytes
-            .iter()
-            .fold(false, |any, &byte| any | (byte <= b'\r') | (byte == a) | (byte == b) | (byte == c) | (byte == d))
+        macro_rules! special {
+            ($bytes:expr) => {{
+                let x = $bytes;
+                (x.simd_le(b'\r') | x.simd_eq(a) | x.simd_eq(b) | x.simd_eq(c) | x.simd_eq(d)).to_bitmask()
+            }};
+        }
+        let mut plain = vec![false; strings.views().len()];
+        for (row, (&view, plain)) in strings.views().iter().zip(&mut plain).enumerate() {
+            let (len, mut found) = (view as u32 as usize, 0);
+            if len <= INLINE {
+                found = special!(u8x16::from_slice(simd, &view.to_le_bytes())) >> 4 & ((1 << len) - 1);
+            } else {
+                let (buffer, start) = (&strings.data_buffers()[(view >> 64) as u32 as usize], (view >> 96) as usize);
+                for at in (start..start + len).step_by(64) {
+                    let window = Window::new(simd, buffer, at, start + len);
+                    found |= special!(window.bytes) & window.live;
+                }
+            }
+            *plain = found == 0 && len >= self.shortest && !(len == self.null.len() && strings.value(row) == self.null);
+        }
+        plain
     }
+}
+
+/// A string of up to this many bytes lies in its Arrow view, after its length.
+const INLINE: usize = 12;
+
+#[inline(always)]
+fn write_string(strings: &Bytes, row: usize, out: &mut Vec<u8>) {
+    let view = strings.views()[row];
+    let (len, start) = (view as u32 as usize, out.len());
+    if len > INLINE {
+        return out.extend_from_slice(strings.value(row));
+    }
+    out.extend_from_slice(&(view >> 32).to_le_bytes());
+    out.truncate(start + len);
 }

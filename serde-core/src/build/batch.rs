@@ -1,10 +1,10 @@
 //! Up to 64 fields of text side by side, so that vector instructions work on several at once.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, i64x8, u64x8};
 
 use crate::Span;
-use crate::scalar::quick::{Number, Words, word};
+use crate::scalar::quick::{Words, word};
 
 pub(super) const LANES: usize = 64;
 
@@ -17,9 +17,24 @@ pub(super) struct Batch<'a> {
     pub count: usize,
     starts: [u32; LANES],
     /// Negative for a span that ends before it starts.
-    lens: [i32; LANES],
-    heads: [u64; LANES],
-    nexts: [u64; LANES],
+    pub lens: [i64; LANES],
+    /// The first eight bytes from each start, and the next eight.
+    pub heads: [u64; LANES],
+    pub nexts: [u64; LANES],
+}
+
+/// The lanes in use for which a vector comparison on one of the batch's arrays holds.
+macro_rules! select {
+    ($batch:ident, $vector:ident, $array:ident, |$lanes:ident| $test:expr) => {
+        $batch.all() & dispatch!(Level::new(), simd => {
+            let mut selected = 0;
+            for at in (0..LANES).step_by(8) {
+                let $lanes = $vector::from_slice(simd, &$batch.$array[at..at + 8]);
+                selected |= $test.to_bitmask() << at;
+            }
+            selected
+        })
+    };
 }
 
 impl<'a> Batch<'a> {
@@ -39,7 +54,7 @@ impl<'a> Batch<'a> {
                 continue;
             };
             let at = start as usize;
-            (self.starts[lane], self.lens[lane]) = (start, end.wrapping_sub(start) as i32);
+            (self.starts[lane], self.lens[lane]) = (start, i64::from(end) - i64::from(start));
             (self.heads[lane], self.nexts[lane]) = match bytes.get(at..at + 16) {
                 Some(text) => (word(text), word(&text[8..])),
                 None => last_words(bytes, at),
@@ -60,7 +75,7 @@ impl<'a> Batch<'a> {
 
     #[inline(always)]
     pub fn span(&self, lane: usize) -> Span {
-        Span { start: self.starts[lane], end: self.starts[lane].wrapping_add_signed(self.lens[lane]) }
+        Span { start: self.starts[lane], end: self.starts[lane].wrapping_add(self.lens[lane] as u32) }
     }
 
     #[inline(always)]
@@ -70,63 +85,30 @@ impl<'a> Batch<'a> {
 
     /// Shortens the field in `lane`.
     pub fn truncate(&mut self, lane: usize, len: usize) {
-        self.lens[lane] = len as i32;
+        self.lens[lane] = len as i64;
     }
 
     /// The lanes whose fields are shorter than `len`. A span that ends before it starts is shorter than 0.
-    pub fn shorter_than(&self, len: i32) -> Mask {
-        self.select(|lane| self.lens[lane] < len)
+    pub fn shorter_than(&self, len: i64) -> Mask {
+        select!(self, i64x8, lens, |lens| lens.simd_lt(len))
+    }
+
+    pub fn of_length(&self, len: i64) -> Mask {
+        select!(self, i64x8, lens, |lens| lens.simd_eq(len))
     }
 
     /// The lanes whose fields are `text`.
     pub fn equal_to(&self, text: &[u8]) -> Mask {
         let (head, mask) = (word(text), !u64::MAX.unbounded_shl(8 * text.len().min(8) as u32));
-        let of_length = self.select(|lane| self.lens[lane] == text.len() as i32);
-        let alike = if of_length == 0 { 0 } else { of_length & self.select(|lane| self.heads[lane] & mask == head) };
+        let mut alike = self.of_length(text.len() as i64);
+        if alike != 0 {
+            alike &= select!(self, u64x8, heads, |heads| (heads & mask).simd_eq(head));
+        }
         if text.len() <= 8 {
             return alike;
         }
         let is_equal = |&lane: &usize| self.bytes.get(self.span(lane).range()) == Some(text);
         lanes(alike).filter(is_equal).fold(0, |equal, lane| equal | 1 << lane)
-    }
-
-    /// Reads every lane as a number, and has `convert` make the values. Returns the lanes that it vouches for.
-    #[inline(always)]
-    pub fn numbers<T>(&self, values: &mut [T; LANES], convert: impl Fn(Number) -> (T, bool)) -> Mask {
-        let (mut digits, mut scales) = ([0; LANES], [0; LANES]);
-        self.read_numbers(&mut digits, &mut scales);
-        self.map(values, |lane| convert(Number { digits: digits[lane], scale: scales[lane] }))
-    }
-
-    #[inline(never)]
-    fn read_numbers(&self, digits: &mut [i64; LANES], scales: &mut [u64; LANES]) {
-        #[inline(always)]
-        fn read<const WIDE: bool>(batch: &Batch<'_>, digits: &mut [i64; LANES], scales: &mut [u64; LANES]) {
-            for lane in 0..LANES {
-                Number { digits: digits[lane], scale: scales[lane] } = batch.words(lane).number::<WIDE>();
-            }
-        }
-        let is_wide = self.shorter_than(9) != self.all();
-        dispatch!(Level::new(), _ => if is_wide { read::<true>(self, digits, scales) } else { read::<false>(self, digits, scales) });
-    }
-
-    /// Sets every lane's value, and returns the lanes for which `read` also gives true.
-    #[inline(always)]
-    pub fn map<T>(&self, values: &mut [T; LANES], read: impl Fn(usize) -> (T, bool)) -> Mask {
-        let flagged = dispatch!(Level::new(), simd => {
-            let mut flags = [0; LANES];
-            for lane in 0..LANES {
-                let (value, flag) = read(lane);
-                (values[lane], flags[lane]) = (value, u8::from(flag));
-            }
-            u8x64::from_slice(simd, &flags).simd_eq(1).to_bitmask()
-        });
-        flagged & self.all()
-    }
-
-    #[inline(always)]
-    fn select(&self, test: impl Fn(usize) -> bool) -> Mask {
-        self.map(&mut [(); LANES], |lane| ((), test(lane)))
     }
 }
 

@@ -63,34 +63,21 @@ impl BytesBuilder {
     /// Makes a view in each lane, and returns the lanes of `wanted` where it is that of a copy of the field.
     ///
     /// Short and long strings mix at random, so all are first treated as short, and the long ones mended after.
-    pub(super) fn make_views(&mut self, batch: &Batch<'_>, wanted: Mask, views: &mut [u128; LANES]) -> Mask {
-        let (mut lows, mut highs) = ([0; LANES], [0; LANES]);
-        let short = batch.map(&mut lows, |lane| {
-            let Words { head, len, .. } = batch.words(lane);
-            let is_short = len as usize <= INLINE;
-            let prefix = head & !u64::MAX.unbounded_shl(8 * len.min(4));
-            (if is_short { u64::from(len) | prefix << 32 } else { 0 }, is_short)
-        });
-        batch.map(&mut highs, |lane| {
-            let Words { head, next, len } = batch.words(lane);
-            let size = if len as usize <= INLINE { len.saturating_sub(4) } else { 0 };
-            ((head >> 32 | next << 32) & !u64::MAX.unbounded_shl(8 * size), true)
-        });
-        for lane in 0..LANES {
-            views[lane] = u128::from(lows[lane]) | u128::from(highs[lane]) << 64;
-        }
-        for lane in lanes(wanted & !short) {
+    pub(super) fn make_views(&mut self, batch: &Batch<'_>, wanted: Mask, views: &mut [[u64; 2]; LANES]) -> Mask {
+        batch.inline_views(views);
+        for lane in lanes(wanted & !batch.shorter_than(INLINE as i64 + 1)) {
             let start = self.open.len();
             append_padded(&mut self.open, batch.bytes, batch.span(lane));
-            views[lane] = self.view(self.open.len() - start, batch.words(lane).head as u32, start);
+            let view = self.view(self.open.len() - start, batch.heads[lane] as u32, start);
+            views[lane] = [view as u64, (view >> 64) as u64];
         }
         wanted
     }
 
     /// # Safety
     /// The views must come from [`make_views`](Self::make_views), since the last [`finish`](Self::finish).
-    pub(super) unsafe fn extend_views(&mut self, views: &[u128]) {
-        self.views.extend_from_slice(views);
+    pub(super) unsafe fn extend_views(&mut self, views: &[[u64; 2]]) {
+        self.views.extend(views.iter().map(|&[low, high]| u128::from(low) | u128::from(high) << 64));
     }
 
     #[inline]

@@ -49,38 +49,24 @@ impl Fields<'_> {
         builder.resize(builder.len);
         builder.reserve(self.rows.len());
         match builder.data_type {
-            DataType::TinyInt => self.integers::<i8>(builder, append!(I8)),
-            DataType::SmallInt => self.integers::<i16>(builder, append!(I16)),
-            DataType::Int => self.integers::<i32>(builder, append!(I32)),
-            DataType::BigInt => self.integers::<i64>(builder, append!(I64)),
-            DataType::Float => {
-                self.parse(builder, append!(F32), |batch, out| batch.numbers(out, Number::float), scalar::parse_float);
-            }
-            DataType::Double => {
-                self.parse(
-                    builder,
-                    append!(F64),
-                    |batch, out| batch.numbers(out, Number::double),
-                    scalar::parse_double,
-                );
-            }
+            DataType::TinyInt => self.integers(builder, append!(I8), i8::MAX.into(), |digits| digits as i8),
+            DataType::SmallInt => self.integers(builder, append!(I16), i16::MAX.into(), |digits| digits as i16),
+            DataType::Int => self.integers(builder, append!(I32), i32::MAX.into(), |digits| digits as i32),
+            DataType::BigInt => self.integers(builder, append!(I64), i64::MAX, |digits| digits),
+            DataType::Float => self.floats(builder, append!(F32), Number::float, scalar::parse_float),
+            DataType::Double => self.floats(builder, append!(F64), Number::double, scalar::parse_double),
             DataType::Decimal { precision, scale } => self.decimals(builder, precision, scale),
             DataType::Boolean => {
-                let quick = |batch: &Batch<'_>, out: &mut _| batch.map(out, |lane| batch.words(lane).boolean());
+                let quick =
+                    |batch: &Batch<'_>, wanted, out: &mut _| each(wanted, out, |lane| batch.words(lane).boolean());
                 self.parse(builder, append!(Boolean), quick, scalar::parse_boolean);
             }
             DataType::Date => {
-                let days = |(date, is_usual): (Date, bool)| (date.0, is_usual);
-                let quick = |batch: &Batch<'_>, out: &mut _| {
-                    batch.map(
-                        out,
-                        #[inline(always)]
-                        |lane| days(batch.words(lane).date()),
-                    )
-                };
-                self.parse(builder, append!(I32), quick, |text| Some(Date::parse(text)?.0));
+                self.parse(builder, append!(I32), |batch, _, out| batch.dates(out), |text| Some(Date::parse(text)?.0));
             }
-            DataType::Timestamp => self.parse(builder, append!(I128), |_, _| 0, |text| Some(Timestamp::parse(text)?.0)),
+            DataType::Timestamp => {
+                self.parse(builder, append!(I128), |_, _, _| 0, |text| Some(Timestamp::parse(text)?.0))
+            }
             DataType::String | DataType::Binary => self.strings(builder, None, false),
             DataType::Varchar(length) => self.strings(builder, Some(length), false),
             DataType::Char(length) => self.strings(builder, Some(length.into()), true),
@@ -88,16 +74,44 @@ impl Fields<'_> {
         }
     }
 
-    fn integers<T: TryFrom<i64> + Copy + Default>(self, builder: &mut ColumnBuilder, append: fn(&mut Storage, &[T])) {
-        let full = |text: &[u8]| scalar::parse_integer(text)?.try_into().ok();
-        self.parse(builder, append, |batch, out| batch.numbers(out, Number::integer), full);
+    fn integers<T: TryFrom<i64> + Copy + Default>(
+        self,
+        builder: &mut ColumnBuilder,
+        append: fn(&mut Storage, &[T]),
+        limit: i64,
+        narrow: impl Fn(i64) -> T,
+    ) {
+        let quick = |batch: &Batch<'_>, _, values: &mut [T; LANES]| {
+            let numbers = batch.numbers(0, limit);
+            values.iter_mut().zip(&numbers.digits).for_each(|(value, &digits)| *value = narrow(digits as i64));
+            numbers.expected
+        };
+        self.parse(builder, append, quick, |text| scalar::parse_integer(text)?.try_into().ok());
+    }
+
+    fn floats<T: Copy + Default>(
+        self,
+        builder: &mut ColumnBuilder,
+        append: fn(&mut Storage, &[T]),
+        convert: impl Fn(Number) -> (T, bool),
+        full: impl Fn(&[u8]) -> Option<T>,
+    ) {
+        let quick = |batch: &Batch<'_>, wanted: Mask, values: &mut _| {
+            let numbers = batch.numbers(0, 0);
+            each(wanted & numbers.usual, values, |lane| convert(numbers.get(lane)))
+        };
+        self.parse(builder, append, quick, full);
     }
 
     fn decimals(self, builder: &mut ColumnBuilder, precision: u8, scale: u8) {
-        let scalings: [_; 16] = std::array::from_fn(|written| Number::scaling(written as u64, precision, scale));
-        let convert = |number: Number| number.scaled(scalings[number.scale as usize % 16]);
-        let full = |text: &[u8]| Some(Decimal::parse(text, precision, scale)?.unscaled);
-        self.parse(builder, append!(I128), |batch, out| batch.numbers(out, convert), full);
+        let scalings: [_; 8] = std::array::from_fn(|written| Number::scaling(written as u64, precision, scale));
+        let quick = |batch: &Batch<'_>, wanted: Mask, values: &mut [i128; LANES]| {
+            let numbers = batch.numbers(scale, scalar::pow10(precision.min(18)) as i64);
+            values.iter_mut().zip(&numbers.digits).for_each(|(value, &digits)| *value = (digits as i64).into());
+            let rescale = |lane| numbers.get(lane).scaled(scalings[numbers.get(lane).scale as usize % 8]);
+            numbers.expected | each(wanted & numbers.usual & !numbers.expected, values, rescale)
+        };
+        self.parse(builder, append!(I128), quick, |text| Some(Decimal::parse(text, precision, scale)?.unscaled));
     }
 
     /// `quick` reads a whole batch, and `full` each field that it does not vouch for.
@@ -105,11 +119,11 @@ impl Fields<'_> {
         self,
         builder: &mut ColumnBuilder,
         append: fn(&mut Storage, &[T]),
-        quick: impl Fn(&Batch<'_>, &mut [T; LANES]) -> Mask,
+        quick: impl Fn(&Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
         full: impl Fn(&[u8]) -> Option<T>,
     ) {
         let decode = |_: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, values: &mut [T; LANES]| {
-            let mut done = if wanted == 0 { 0 } else { quick(batch, values) };
+            let mut done = if wanted == 0 { 0 } else { quick(batch, wanted, values) };
             for lane in lanes(wanted & !done) {
                 if let Some(value) = full(batch.text(lane)) {
                     (values[lane], done) = (value, done | 1 << lane);
@@ -121,9 +135,9 @@ impl Fields<'_> {
     }
 
     fn strings(self, builder: &mut ColumnBuilder, length: Option<u16>, is_padded: bool) {
-        let decode = |storage: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, views: &mut [u128; LANES]| {
+        let decode = |storage: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, views: &mut [[u64; 2]; LANES]| {
             if let Some(length) = length {
-                let as_they_are = if is_padded { 0 } else { batch.shorter_than(i32::from(length) + 1) };
+                let as_they_are = if is_padded { 0 } else { batch.shorter_than(i64::from(length) + 1) };
                 for lane in lanes(wanted & !as_they_are) {
                     let text = scalar::truncate_chars(batch.text(lane), length.into());
                     batch.truncate(lane, if is_padded { scalar::trim_padding(text).len() } else { text.len() });
@@ -144,7 +158,7 @@ impl Fields<'_> {
     fn run<T: Copy + Default>(
         self,
         builder: &mut ColumnBuilder,
-        shortest: i32,
+        shortest: i64,
         decode: impl Fn(&mut Storage, &mut Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
         append: fn(&mut Storage, &[T]),
     ) {
@@ -171,4 +185,15 @@ impl Fields<'_> {
             }
         }
     }
+}
+
+/// Sets the values of some lanes one by one, and returns those for which `read` also gives true.
+#[inline(always)]
+fn each<T>(some: Mask, values: &mut [T; LANES], read: impl Fn(usize) -> (T, bool)) -> Mask {
+    let mut done = 0;
+    for lane in lanes(some) {
+        let (value, is_usual) = read(lane);
+        (values[lane], done) = (value, done | Mask::from(is_usual) << lane);
+    }
+    done
 }

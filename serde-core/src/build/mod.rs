@@ -5,6 +5,7 @@ mod bytes;
 mod column;
 mod convert;
 mod fields;
+mod kernels;
 mod nested;
 mod nulls;
 mod slot;

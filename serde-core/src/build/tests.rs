@@ -26,14 +26,36 @@ fn strings_of_every_length_read_back() {
     assert_eq!(array.iter().flatten().collect::<Vec<_>>(), expected);
 }
 
+/// A number, date or word of up to `longest` bytes, perhaps spoilt.
+fn spelling(longest: usize, random: &mut fastrand::Rng) -> Vec<u8> {
+    let unscaled = (random.i64(..) >> random.u32(..64)).into();
+    let year = [random.u32(..10_000), 100 * random.u32(..100)][random.usize(..2)];
+    let mut text = match random.u8(..5) {
+        0 | 1 => crate::Decimal { unscaled, scale: random.u8(..14).saturating_sub(5) }.to_string(),
+        2 | 3 => format!("{year:04}-{:02}-{:02}", random.u8(..14), (random.u8(20..53)) % 33),
+        _ => ["true", "false", "", ".", "-", "-0", "4.", "-128", "2020-01-02 03:04:05", "long é text  "]
+            [random.usize(..10)]
+        .into(),
+    }
+    .into_bytes();
+    text.truncate(longest);
+    if !text.is_empty() && random.u8(..4) == 0 {
+        let at = random.usize(..text.len());
+        text[at] = if random.bool() { random.u8(..) } else { *random.choice(b"09.- ").unwrap() };
+    }
+    text
+}
+
 #[test]
 fn the_typed_loop_agrees_with_single_slots() {
-    let spellings = ["1", "", "x", "300", "2020-01-02", "true", "4.5", "a long string of text  "];
+    const ROWS: usize = 8000;
     let mut random = fastrand::Rng::with_seed(1);
-    for data_type in
-        ["tinyint", "bigint", "decimal(3,1)", "date", "boolean", "double", "string", "char(7)", "array<int>"]
-    {
-        let texts: Vec<_> = (0..200).map(|_| spellings.get(random.usize(..11)).map(|text| text.as_bytes())).collect();
+    let numeric = ["tinyint", "int", "bigint", "decimal(3,1)", "decimal(17,2)", "decimal(38,7)", "float", "double"];
+    let others = ["date", "timestamp", "boolean", "string", "char(7)", "varchar(13)", "array<int>"];
+    for data_type in numeric.into_iter().chain(others) {
+        let spellings: Vec<_> =
+            (0..ROWS).map(|row| spelling(if row < ROWS / 2 { 7 } else { 30 }, &mut random)).collect();
+        let texts: Vec<_> = spellings.iter().map(|text| Some(&text[..]).filter(|_| random.u8(..9) > 0)).collect();
         let (mut bulk, mut single) = (builder(data_type), builder(data_type));
         let mut bytes = Vec::new();
         let mut place = |text: &[u8]| {
@@ -41,8 +63,8 @@ fn the_typed_loop_agrees_with_single_slots() {
             crate::Span::new(bytes.len() - text.len()..bytes.len())
         };
         let spans: Vec<_> = texts.iter().map(|text| text.map_or(crate::Span::NULL, &mut place)).collect();
-        let locate = |row: u32| (row % 11 != 0).then_some(spans[row as usize]);
-        for rows in Vec::from_iter(0..200).chunks(77) {
+        let locate = |row: u32| (!row.is_multiple_of(11)).then_some(spans[row as usize]);
+        for rows in Vec::from_iter(0..ROWS as u32).chunks(77) {
             bulk.extend_fields(&bytes, None, rows, locate, &mut |row, slot| {
                 if let Some(text) = texts[row as usize] {
                     slot.text(text);

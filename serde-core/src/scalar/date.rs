@@ -53,9 +53,11 @@ impl Date {
     /// The year, the month from 1 and the day from 1.
     #[inline]
     pub fn ymd(self) -> (i32, u32, u32) {
-        let quarter_days = 4 * (i64::from(self.0) + DAYS_TO_EPOCH) + 3;
-        let century = quarter_days.div_euclid(DAYS_PER_400_YEARS) as i32;
-        let in_century = quarter_days.rem_euclid(DAYS_PER_400_YEARS) as u32 | 3;
+        // Counting from long before any date keeps the divisions unsigned, which is quicker.
+        const CENTURIES: i64 = 60_000;
+        let quarter_days = (4 * (i64::from(self.0) + DAYS_TO_EPOCH) + 3 + CENTURIES * DAYS_PER_400_YEARS) as u64;
+        let century = (quarter_days / DAYS_PER_400_YEARS as u64) as i32 - CENTURIES as i32;
+        let in_century = (quarter_days % DAYS_PER_400_YEARS as u64) as u32 | 3;
         from_march_year(century * 100 + (in_century / 1461) as i32, in_century % 1461 / 4)
     }
 
@@ -88,16 +90,19 @@ impl Date {
     }
 
     /// Appends `yyyy-mm-dd`.
-    #[inline]
+    #[inline(always)]
     pub fn write_text(self, out: &mut Vec<u8>) {
         let (year, month, day) = self.ymd();
-        let [y0, y1, y2, y3, m0, m1, d0, d1] =
-            digit_word(year as u32 % 10_000 * 10_000 + month * 100 + day).to_le_bytes();
+        let digits = digit_word(year as u32 % 10_000 * 10_000 + month * 100 + day);
+        let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
+        let head = (digits & 0xFFFF_FFFF | (digits >> 32 & 0xFFFF) << 40 | dashes).to_le_bytes();
         if (0..=9999).contains(&year) {
-            return out.extend_from_slice(&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1]);
+            out.extend_from_slice(&head);
+        } else {
+            write_integer(year.into(), out);
+            out.extend_from_slice(&head[4..]);
         }
-        write_integer(year.into(), out);
-        out.extend_from_slice(&[b'-', m0, m1, b'-', d0, d1]);
+        out.extend_from_slice(&((digits >> 48) as u16).to_le_bytes());
     }
 }
 
@@ -111,7 +116,8 @@ pub(super) fn to_march_year(year: i32, month: u32, day: u32) -> (i32, u32) {
 /// The inverse of [`to_march_year`].
 #[inline]
 pub(super) fn from_march_year(year: i32, day_of_year: u32) -> (i32, u32, u32) {
-    let month = (5 * day_of_year + 2) / 153;
-    let day = day_of_year - (153 * month + 2) / 5 + 1;
-    if month >= 10 { (year + 1, month - 9, day) } else { (year, month + 3, day) }
+    // 2141 / 2^16 is close enough to the 5 months in 153 days.
+    let scaled = 2141 * day_of_year + 197_913;
+    let (month, day, is_next_year) = (scaled >> 16, (scaled & 0xFFFF) / 2141 + 1, day_of_year >= 306);
+    (year + i32::from(is_next_year), month - 12 * u32::from(is_next_year), day)
 }

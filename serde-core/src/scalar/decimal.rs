@@ -1,6 +1,6 @@
 //! Exact numbers of up to 38 digits.
 
-use super::integer::{split_digits, split_sign, take_number, write_digits};
+use super::integer::{split_digits, split_sign, take_number, write_digits, write_fixed_point};
 use super::quick::{Number, usual};
 
 /// The most digits that a DECIMAL holds.
@@ -121,6 +121,9 @@ impl Decimal {
         let (magnitude, scale) = (self.unscaled.unsigned_abs(), usize::from(self.scale));
         if scale == 0 || scale > 18 || magnitude >> 64 != 0 {
             return write_wide(magnitude, scale, out);
+        }
+        if magnitude < 100_000_000 && scale < 8 {
+            return write_fixed_point(magnitude as u32, scale, out);
         }
         let (magnitude, unit) = (magnitude as u64, pow10(self.scale) as u64);
         write_digits(magnitude / unit, 1, out);

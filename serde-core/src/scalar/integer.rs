@@ -77,6 +77,17 @@ pub(super) fn write_digits(value: u64, width: usize, out: &mut Vec<u8>) {
     out.truncate(end - zeros);
 }
 
+/// Appends a number below 10<sup>8</sup>, with a point before its last 1 to 7 digits.
+#[inline(always)]
+pub(super) fn write_fixed_point(value: u32, scale: usize, out: &mut Vec<u8>) {
+    let (digits, end) = (digit_word(value), out.len() + 9);
+    let zeros = ((digits ^ ZEROS).trailing_zeros() as usize / 8).min(7 - scale);
+    out.extend_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
+    out.truncate(end - 1 - zeros - scale);
+    out.extend_from_slice(&(digits >> (64 - 8 * scale) << 8 | u64::from(b'.')).to_le_bytes());
+    out.truncate(end - zeros);
+}
+
 fn write_many_digits(value: u64, width: usize, out: &mut Vec<u8>) {
     write_digits(value / 100_000_000, width.saturating_sub(8), out);
     out.extend_from_slice(&digit_word((value % 100_000_000) as u32).to_le_bytes());

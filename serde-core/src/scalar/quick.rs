@@ -1,5 +1,4 @@
-//! Parsers for the usual spellings, which take eight bytes at a time and never branch, so that a loop over many
-//! fields becomes vector code.
+//! Parsers for the usual spellings, which take eight bytes at a time.
 //!
 //! Each gives a value and whether to trust it. If not, the spelling is merely unusual, and the full parser decides.
 

@@ -132,6 +132,8 @@ impl Timestamp {
 /// Appends a space and `hh:mm:ss`.
 #[inline]
 pub(super) fn write_time((hour, minute, second): (u32, u32, u32), out: &mut Vec<u8>) {
-    let [_, _, h0, h1, m0, m1, s0, s1] = digit_word(hour * 10_000 + minute * 100 + second).to_le_bytes();
-    out.extend_from_slice(&[b' ', h0, h1, b':', m0, m1, b':', s0, s1]);
+    // In hh0mm0ss, the zeros between the parts become colons.
+    let colons = u64::from_le_bytes([0, 0, b':' ^ b'0', 0, 0, b':' ^ b'0', 0, 0]);
+    out.push(b' ');
+    out.extend_from_slice(&(digit_word(hour * 1_000_000 + minute * 1000 + second) ^ colons).to_le_bytes());
 }

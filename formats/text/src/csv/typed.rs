@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hivelet_serde::{BlockWriter, DataType, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
 use hivelet_serde::{Block, RecordBuffer, SerDeSetup, Slot, Timestamp, Value};
+use hivelet_serde::{BlockWriter, DataType, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
 
 use super::quotes::unclosed;
 use super::{Punctuation, character, nested};

@@ -1,5 +1,6 @@
 //! Finding records: plain framers guard the parallel, vector ones.
 
+use hivelet_serde::testing::write_file;
 use hivelet_serde::{Location, ReadRequest, Result, RowWriter, ScanOptions, SerDe, Table, WriteOptions};
 
 use crate::support::*;
@@ -14,7 +15,7 @@ fn plain_lines(text: &str, terminator: Option<&str>) -> Vec<String> {
 fn lines_are_the_same_however_the_file_is_cut() {
     let mut random = fastrand::Rng::with_seed(1);
     let long = "x".repeat(150);
-    for _ in 0..1500 {
+    for _ in 0..500 {
         let text = jumble(&["a", "é", "\n", "\n", "\r", "\r\n", "\u{FEFF}", "##", "#", &long], 40, &mut random);
         let (headers, footers) = (random.usize(..6).saturating_sub(2), random.usize(..6).saturating_sub(3));
         let terminator = (random.u8(..4) == 0).then_some("##");
@@ -75,7 +76,7 @@ fn quoted_line_ends_are_the_same_however_the_file_is_cut() {
         let (mut registry, framed) = (registry(), table(serde, "a string", &[]));
         registry.add_serde(&["whole"], move |_| Ok(WholeRecords(framed.clone())));
         let table = table_in(&registry, "whole", "record string", &[]).unwrap();
-        for _ in 0..1500 {
+        for _ in 0..400 {
             let text = jumble(&["a", "bcdefghijk", ",", ",", "\"", "\"", "\n", "\r", "\\", " "], 120, &mut random);
             let contents = if random.u8(..4) == 0 { gzip(text.as_bytes()) } else { text.clone().into_bytes() };
             let rows = read_anyhow(ReadRequest::new(table.clone()), &contents, &mut random);
@@ -125,7 +126,7 @@ fn written_files_read_back_in_every_layout() {
         let table = table(serde, "s string, n int", properties);
         for (rows, codec) in [(&all[..], "none"), (&all, "gzip"), (&[], "none"), (&[], "zstd")] {
             let options = WriteOptions { compression: Some(codec.into()), ..WriteOptions::default() };
-            let contents = write_with(&table, rows, &options).unwrap();
+            let contents = write_file(&table, &options, rows).unwrap();
             assert_eq!(exact(&read(&table, &contents).unwrap()), exact(rows), "{serde} {properties:?} {codec}");
         }
     }

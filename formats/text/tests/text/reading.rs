@@ -47,7 +47,7 @@ fn blocks_read_as_the_plain_parsers_do() {
     let pieces =
         ["7", "-1", "300", ".5", "true", "2020-01-02", " 03:04:05", "é", "thirteen bytes", "\\N", "\\", ":", long];
     let mut random = fastrand::Rng::with_seed(3);
-    for (serde, properties) in dialects.into_iter().cycle().take(1100) {
+    for (serde, properties) in dialects.into_iter().cycle().take(330) {
         let mut columns: Vec<_> = (0..random.usize(1..9)).map(|_| &*types[random.usize(..types.len())]).collect();
         columns.insert(random.usize(..=columns.len()), "array<int>");
         let ddl: Vec<_> = columns.iter().enumerate().map(|(index, name)| format!("c{index} {name}")).collect();

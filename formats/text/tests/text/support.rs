@@ -1,9 +1,7 @@
 //! Tables and files in memory.
 
-use std::io::Write;
-use std::sync::{Arc, Mutex};
-
-use hivelet_serde::{Block, DataFile, ReadRequest, Registry, Result, Scan, ScanOptions, Table, WriteOptions, Writer};
+use hivelet_serde::testing::write_file;
+use hivelet_serde::{Block, DataFile, ReadRequest, Registry, Result, Scan, ScanOptions, Table, WriteOptions};
 
 pub fn registry() -> Registry {
     let mut registry = Registry::new();
@@ -49,29 +47,8 @@ pub fn read_anyhow(request: ReadRequest, contents: &[u8], random: &mut fastrand:
     scan(request.with_options(options), contents).collect(random.usize(1..4))
 }
 
-pub fn write_with(table: &Table, blocks: &[Block], options: &WriteOptions) -> Result<Vec<u8>> {
-    let contents = Shared::default();
-    let mut writer = Writer::new(&table.encoder(options)?, Box::new(contents.clone()), 1)?;
-    blocks.iter().try_for_each(|block| writer.write(block.clone()))?;
-    writer.finish()?;
-    Ok(contents.0.lock().unwrap().clone())
-}
-
 pub fn write(table: &Table, blocks: &[Block]) -> Result<Vec<u8>> {
-    write_with(table, blocks, &WriteOptions::default())
-}
-
-#[derive(Clone, Default)]
-struct Shared(Arc<Mutex<Vec<u8>>>);
-
-impl Write for Shared {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
+    write_file(table, &WriteOptions::default(), blocks)
 }
 
 pub fn gzip(text: &[u8]) -> Vec<u8> {

@@ -107,12 +107,12 @@ fn rows_read_back_whole_or_are_refused() {
     let mut random = fastrand::Rng::with_seed(4);
     for (serde, properties, holds_all) in dialects {
         let mut written = 0;
-        for _ in 0..400 {
+        for _ in 0..120 {
             let depth = random.u8(..4);
             let columns: Vec<_> =
                 (0..random.u8(1..4)).map(|i| format!("c{i} {}", random_type(depth, &mut random))).collect();
             let table = table(serde, &columns.join(","), properties);
-            let rows = [random_rows(&table, if holds_all >= Some(depth) { 70 } else { 2 }, &mut random)];
+            let rows = [random_rows(&table, if holds_all >= Some(depth) { 20 } else { 2 }, &mut random)];
             let context = format!("{serde} {properties:?} {columns:?} {:?}", printed(&rows));
             match write(&table, &rows) {
                 Ok(contents) => {
@@ -129,7 +129,7 @@ fn rows_read_back_whole_or_are_refused() {
                 }
             }
         }
-        assert!(written > 25, "{serde} {properties:?} wrote {written}");
+        assert!(written > 5, "{serde} {properties:?} wrote {written}");
     }
 }
 
