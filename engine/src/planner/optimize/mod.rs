@@ -8,7 +8,6 @@ mod limits;
 mod predicates;
 mod projections;
 mod prune;
-mod share;
 mod shared_source;
 mod simplify;
 
@@ -35,15 +34,13 @@ const BEFORE_LISTING: [Pass; 3] =
     [("fold", simplify::fold_constants), ("factor", simplify::factor_disjunctions), PUSHDOWN];
 
 /// These may weigh the sizes of the files.
-const AFTER_LISTING: [Pass; 9] = [
+const AFTER_LISTING: [Pass; 7] = [
     ("semijoin", join_order::sink_semi_joins),
     ("joinorder", join_order::reorder),
     ("hashjoin", hash_joins::find_keys),
     ("limit", limits::push_down),
     PRUNE,
     ("merge", projections::merge),
-    ("share", share::share_subexpressions),
-    PRUNE,
     ("buildside", hash_joins::choose_build_sides),
 ];
 
