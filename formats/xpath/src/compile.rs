@@ -1,7 +1,9 @@
 //! Reads the text of an expression.
 
+use hivelet_serde::Comparison;
+
 use crate::{
-    expression::{Axis, Comparison, Expr, Function, Prefixes, Step, Test, Type},
+    expression::{Axis, Expr, Function, Prefixes, Step, Test, Type},
     functions,
 };
 

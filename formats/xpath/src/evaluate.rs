@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Comparison, Error, Result};
 
 use crate::{
     Document, Node, XPath,
-    expression::{Comparison, Expr, Type},
+    expression::{Expr, Type},
 };
 
 /// The memory in which expressions are evaluated. Results that are not of the asked type are converted to it.

@@ -1,6 +1,6 @@
 //! A compiled expression. XPath without variables has static types.
 
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Comparison, Error, Result};
 
 use crate::compile;
 
@@ -66,16 +66,6 @@ impl Expr {
             Self::Call(_, kind, _) => *kind,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
 }
 
 #[derive(Clone, Debug)]
