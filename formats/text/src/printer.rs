@@ -19,6 +19,8 @@ pub(crate) struct Printer {
     shortest: usize,
 }
 
+type Careful<'a> = dyn FnMut(usize, usize, &mut Vec<u8>) -> Result<()> + 'a;
+
 /// A column's values, by how they are written.
 enum Cells<'a> {
     Int(&'a [i32]),
@@ -52,12 +54,7 @@ impl Printer {
 
     /// Adds a record for each row. `careful` appends the value at a column and row that may need care.
     #[inline]
-    pub fn print(
-        &self,
-        block: &Block,
-        output: &mut RecordBuffer,
-        careful: &mut dyn FnMut(usize, usize, &mut Vec<u8>) -> Result<()>,
-    ) -> Result<()> {
+    pub fn print(&self, block: &Block, output: &mut RecordBuffer, careful: &mut Careful<'_>) -> Result<()> {
         let columns: Vec<_> = block.columns().iter().map(|column| (self.cells(column), column.nulls())).collect();
         let null_is_special = self.null.iter().any(|&byte| byte == self.separator[0] || byte <= b'\r');
         for row in 0..block.len() {

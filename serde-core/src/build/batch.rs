@@ -63,6 +63,12 @@ impl<'a> Batch<'a> {
         absent
     }
 
+    /// The first lane of each group of `size` that is in use.
+    #[inline(always)]
+    pub fn groups(&self, size: usize) -> impl Iterator<Item = usize> + use<> {
+        (0..self.count.div_ceil(size).min(LANES / size)).map(move |group| group * size)
+    }
+
     /// The lanes in use.
     pub fn all(&self) -> Mask {
         !Mask::MAX.unbounded_shl(self.count as u32)

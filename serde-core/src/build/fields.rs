@@ -2,6 +2,7 @@
 
 use super::batch::{Batch, LANES, Mask, lanes};
 use super::column::Storage;
+use super::kernels::Numbers;
 use super::{ColumnBuilder, Slot};
 use crate::scalar::quick::Number;
 use crate::{DataType, Date, Decimal, Span, Timestamp, scalar};
@@ -81,8 +82,9 @@ impl Fields<'_> {
         limit: i64,
         narrow: impl Fn(i64) -> T,
     ) {
+        let mut numbers = Numbers::new();
         let quick = |batch: &Batch<'_>, _, values: &mut [T; LANES]| {
-            let numbers = batch.numbers(0, limit);
+            batch.numbers(0, limit, &mut numbers);
             values.iter_mut().zip(&numbers.digits).for_each(|(value, &digits)| *value = narrow(digits as i64));
             numbers.expected
         };
@@ -96,8 +98,9 @@ impl Fields<'_> {
         convert: impl Fn(Number) -> (T, bool),
         full: impl Fn(&[u8]) -> Option<T>,
     ) {
+        let mut numbers = Numbers::new();
         let quick = |batch: &Batch<'_>, wanted: Mask, values: &mut _| {
-            let numbers = batch.numbers(0, 0);
+            batch.numbers(0, 0, &mut numbers);
             each(wanted & numbers.usual, values, |lane| convert(numbers.get(lane)))
         };
         self.parse(builder, append, quick, full);
@@ -105,8 +108,9 @@ impl Fields<'_> {
 
     fn decimals(self, builder: &mut ColumnBuilder, precision: u8, scale: u8) {
         let scalings: [_; 8] = std::array::from_fn(|written| Number::scaling(written as u64, precision, scale));
+        let mut numbers = Numbers::new();
         let quick = |batch: &Batch<'_>, wanted: Mask, values: &mut [i128; LANES]| {
-            let numbers = batch.numbers(scale, scalar::pow10(precision.min(18)) as i64);
+            batch.numbers(scale, scalar::pow10(precision.min(18)) as i64, &mut numbers);
             values.iter_mut().zip(&numbers.digits).for_each(|(value, &digits)| *value = (digits as i64).into());
             let rescale = |lane| numbers.get(lane).scaled(scalings[numbers.get(lane).scale as usize % 8]);
             numbers.expected | each(wanted & numbers.usual & !numbers.expected, values, rescale)
@@ -119,7 +123,7 @@ impl Fields<'_> {
         self,
         builder: &mut ColumnBuilder,
         append: fn(&mut Storage, &[T]),
-        quick: impl Fn(&Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
+        mut quick: impl FnMut(&Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
         full: impl Fn(&[u8]) -> Option<T>,
     ) {
         let decode = |_: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, values: &mut [T; LANES]| {
@@ -159,7 +163,7 @@ impl Fields<'_> {
         self,
         builder: &mut ColumnBuilder,
         shortest: i64,
-        decode: impl Fn(&mut Storage, &mut Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
+        mut decode: impl FnMut(&mut Storage, &mut Batch<'_>, Mask, &mut [T; LANES]) -> Mask,
         append: fn(&mut Storage, &[T]),
     ) {
         let (mut batch, mut values) = (Batch::new(self.bytes), [T::default(); LANES]);

@@ -22,6 +22,10 @@ pub(super) struct Numbers {
 }
 
 impl Numbers {
+    pub fn new() -> Self {
+        Self { digits: [0; LANES], scales: [0; LANES], usual: 0, expected: 0 }
+    }
+
     #[inline(always)]
     pub fn get(&self, lane: usize) -> Number {
         Number { digits: self.digits[lane] as i64, scale: self.scales[lane] }
@@ -30,16 +34,15 @@ impl Numbers {
 
 impl Batch<'_> {
     /// Reads numbers, expecting `scale` digits after the point, and digits that spell less than `limit`.
-    pub(super) fn numbers(&self, scale: u8, limit: i64) -> Numbers {
+    pub(super) fn numbers(&self, scale: u8, limit: i64, numbers: &mut Numbers) {
         let is_wide = self.shorter_than(9) != self.all();
-        dispatch!(Level::new(), simd => self.read_numbers(simd, is_wide, scale, limit))
+        dispatch!(Level::new(), simd => self.read_numbers(simd, is_wide, scale, limit, numbers));
     }
 
     #[inline(always)]
-    fn read_numbers<S: Simd>(&self, simd: S, is_wide: bool, expected_scale: u8, limit: i64) -> Numbers {
-        let mut numbers = Numbers { digits: [0; LANES], scales: [0; LANES], usual: 0, expected: 0 };
-        let zero = u64x4::splat(simd, 0);
-        for at in (0..LANES).step_by(4) {
+    fn read_numbers<S: Simd>(&self, simd: S, is_wide: bool, expected_scale: u8, limit: i64, numbers: &mut Numbers) {
+        let (zero, mut all_usual, mut all_fit) = (u64x4::splat(simd, 0), 0, 0);
+        for at in self.groups(4) {
             let len = i64x4::from_slice(simd, &self.lens[at..at + 4]);
             let head = u64x4::from_slice(simd, &self.heads[at..at + 4]);
             let negative = (head & 0xFF).simd_eq(u64::from(b'-'));
@@ -77,10 +80,10 @@ impl Batch<'_> {
 
             ((magnitude ^ sign) - sign).store_slice(&mut numbers.digits[at..at + 4]);
             scale.store_slice(&mut numbers.scales[at..at + 4]);
-            numbers.usual |= usual.to_bitmask() << at;
-            numbers.expected |= (usual & fits).to_bitmask() << at;
+            all_usual |= usual.to_bitmask() << at;
+            all_fit |= fits.to_bitmask() << at;
         }
-        numbers
+        (numbers.usual, numbers.expected) = (all_usual, all_usual & all_fit);
     }
 
     /// Reads `yyyy-mm-dd` as days since 1970, and returns the lanes that hold such a date.
@@ -91,7 +94,7 @@ impl Batch<'_> {
     #[inline(always)]
     fn read_dates<S: Simd>(&self, simd: S, days: &mut [i32; LANES]) -> Mask {
         let (mut usual, zero) = (0, u32x8::splat(simd, 0));
-        for at in (0..LANES).step_by(8) {
+        for at in self.groups(8) {
             let (year, month) = halves(simd, &self.heads[at..at + 8]);
             let (year, year_faults) = pairs(year, b"0000");
             let (month, month_faults) = pairs(month, b"-00-");
@@ -124,7 +127,7 @@ impl Batch<'_> {
     fn read_views<S: Simd>(&self, simd: S, views: &mut [u64]) {
         const PLACES: [i8; 16] = [-1, -1, -1, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
         let places = i8x32::from_slice(simd, [PLACES; 2].as_flattened());
-        for at in (0..LANES).step_by(4) {
+        for at in self.groups(4) {
             let len = i64x4::from_slice(simd, &self.lens[at..at + 4]);
             let len = (len & (len.simd_gt(0) & len.simd_lt(13)).to_vector()).bitcast::<u64x4<S>>();
             let head = u64x4::from_slice(simd, &self.heads[at..at + 4]);

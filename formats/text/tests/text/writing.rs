@@ -87,7 +87,7 @@ fn random_rows(table: &Table, count: usize, random: &mut fastrand::Rng) -> Block
 #[test]
 fn rows_read_back_whole_or_are_refused() {
     // Each with the depth of nesting up to which it must hold every value.
-    let dialects: [(&str, &[(&str, &str)], Option<u8>); 11] = [
+    let dialects: [(&str, &[_], Option<u8>); 11] = [
         ("delimited", &[], None),
         ("delimited", &[("field.delim", "-"), ("collection.delim", "-"), ("serialization.null.format", "")], None),
         ("delimited", &[("field.delim", ","), ("serialization.last.column.takes.rest", "true")], None),
