@@ -3,6 +3,7 @@
 mod allocations;
 mod command_line;
 mod conformance;
+mod execution;
 mod plugins;
 mod round_trips;
 mod sandbox;

@@ -20,6 +20,7 @@ pub fn execute(context: &Context, input: &Plan, transform: &Transform, sink: Sin
     let (program, arguments) = words.split_first().ok_or_else(|| Error::invalid(format!("{name} is empty")))?;
     let columns =
         input.types().into_iter().enumerate().map(|(index, data_type)| Field::new(format!("_c{index}"), data_type));
+    // With no ROW FORMAT, Hive writes nested values as JSON and lets a string hold tabs, so no SerDe serves.
     let format = &transform.input_format;
     let is_default = format.serde.is_none() && format.properties.len() == 1 && format.properties.values().eq(["\t"]);
     let written = (!is_default).then(|| table(context, format, columns.collect())).transpose()?;

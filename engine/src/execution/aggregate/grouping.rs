@@ -90,7 +90,7 @@ impl<'a> Grouping<'a> {
         } else {
             table.groups.fold(self.layout, feed, block)?;
             if self.is_too_large(&table.groups) {
-                table.bypassed = self.layout.in_order || table.groups.rows < 4 * table.groups.len();
+                table.bypassed = self.layout.in_order || table.groups.rows < 2 * table.groups.len();
                 self.partition_states(&mut table)?;
             }
         }

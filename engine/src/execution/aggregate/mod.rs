@@ -42,8 +42,11 @@ pub fn execute(context: &Context, input: &Plan, aggregate: &Aggregate, demand: &
     }
 
     // Which of -0.0 and 0.0 stands for both depends on the order too.
-    let in_order = aggregate.calls.iter().any(|call| call.function.order_sensitive)
-        || aggregate.keys.iter().any(|key| has_floats(&key.data_type));
+    let float_keys = aggregate.keys.iter().any(|key| has_floats(&key.data_type));
+    let needs_order = |branch: &Branch| {
+        float_keys || branch.calls.iter().any(|(call, _)| aggregate.calls[*call].function.order_sensitive)
+    };
+    let in_order = branches.iter().any(needs_order);
     let feeds = || [Feed::States, Feed::Rows(Vec::new())].into_iter();
     let functions = aggregate.calls.iter().map(|call| &call.function.bound).collect();
     let all_feeds = feeds().chain(branches.iter().map(|branch| Feed::Rows(branch.calls.clone())));
@@ -83,7 +86,7 @@ pub fn execute(context: &Context, input: &Plan, aggregate: &Aggregate, demand: &
     }
     for ((branch, distinct), layout) in (1..).zip(distincts).zip(&distinct_layouts) {
         let sink: Sink = &mut |stream| feed(stream, in_order, Ok, |block| grouping.push(PLAIN + branch, &block));
-        if in_order {
+        if needs_order(&branches[branch]) {
             let order: Vec<_> = (0..layout.keys).map(Order::ascending).collect();
             sort_streams(context, &order, None, |sink| distinct.finish(sink), sink)?;
         } else {
