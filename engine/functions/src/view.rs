@@ -16,6 +16,13 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    /// The string in `row` of an argument that may be a constant.
+    #[inline(always)]
+    pub(crate) fn at(strings: &'a Bytes, row: usize) -> Self {
+        let row = if strings.views().len() == 1 { 0 } else { row };
+        Self { bits: strings.views()[row], strings, row }
+    }
+
     #[inline(always)]
     pub(crate) fn is_inline(self) -> bool {
         self.bits as u32 <= INLINE
@@ -33,19 +40,14 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn equals(self, other: Self) -> bool {
-        if (self.bits as u64 == other.bits as u64) & !self.is_inline() {
-            return self.bytes() == other.bytes();
-        }
-        self.bits == other.bits
-    }
-
-    #[inline(always)]
     pub(crate) fn is_less(self, other: Self) -> bool {
+        if self.prefix() != other.prefix() {
+            return self.prefix() < other.prefix();
+        }
         if self.is_inline() & other.is_inline() {
             return Bytes::inline_key_fast(self.bits) < Bytes::inline_key_fast(other.bits);
         }
-        if self.prefix() == other.prefix() { self.bytes() < other.bytes() } else { self.prefix() < other.prefix() }
+        self.bytes() < other.bytes()
     }
 }
 

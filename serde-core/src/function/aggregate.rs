@@ -32,7 +32,7 @@ macro_rules! fold_function {
             #[inline(always)]
             fn apply(&self, state: &mut S, row: <($($input,)*) as Inputs>::Items<'_>) {
                 #[inline(always)]
-                fn call<S, $($input),*>(f: impl Fn(&mut S, $($input),*), state: &mut S, _row: ($($input,)*)) {
+                fn call<S, $($input),*>(f: &impl Fn(&mut S, $($input),*), state: &mut S, _row: ($($input,)*)) {
                     f(state, $(_row.$index),*)
                 }
                 call(self, state, row)

@@ -46,7 +46,7 @@ macro_rules! row_functions {
             fn apply(&mut self, row: <($($input,)*) as Inputs>::Items<'_>, $($out: $sink)?) -> R {
                 // Naming one of the two bounds settles which is meant.
                 #[inline(always)]
-                fn call<R, $($input),*>(mut f: impl FnMut($($input,)* $($sink)?) -> R, _row: ($($input,)*), $($out: $sink)?) -> R {
+                fn call<R, $($input),*>(f: &mut impl FnMut($($input,)* $($sink)?) -> R, _row: ($($input,)*), $($out: $sink)?) -> R {
                     f($(_row.$index,)* $($out)?)
                 }
                 call(self, row, $($out)?)

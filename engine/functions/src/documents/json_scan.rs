@@ -41,7 +41,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn take(&mut self, token: u8) -> bool {
-        let found = self.peek() == Some(token);
+        let found = self.text.get(self.at) == Some(&token) || self.peek() == Some(token);
         self.at += usize::from(found);
         found
     }
@@ -239,8 +239,11 @@ fn quote_or_backslash(text: &[u8], mut at: usize) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     for _ in 0..4 {
         let Some(&word) = text.get(at..)?.first_chunk() else { break };
-        let marks = [b'"', b'\\'].map(|byte| u64::from_le_bytes(word) ^ (ONES * u64::from(byte)));
-        let found = marks.iter().fold(0, |found, &zeros| found | zeros.wrapping_sub(ONES) & !zeros) & (ONES << 7);
+        let equal = |byte: u8| {
+            let zeros = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
+            zeros.wrapping_sub(ONES) & !zeros
+        };
+        let found = (equal(b'"') | equal(b'\\')) & (ONES << 7);
         if found != 0 {
             return Some(at + found.trailing_zeros() as usize / 8);
         }

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use arrow_buffer::BooleanBuffer;
-use hivelet_serde::function::{Argument, Call, Functions, Input, Scalar, either_null, value_at};
-use hivelet_serde::{Column, DataType, Error, Result, Value, Values};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use hivelet_serde::function::{Argument, Call, Functions, Scalar, either_null, value_at};
+use hivelet_serde::{Bytes, Column, DataType, Error, Result, Value, Values};
 
 use super::decimal::{NARROW_PRECISION, align};
 use super::logic::{booleans, validity};
@@ -101,7 +101,7 @@ macro_rules! compare_columns {
             (Values::I128(a), Values::I128(b)) if scale($a) == scale($b) => test_pairs(a, b, $rows, |a, b| a $operator b),
             (Values::F32(a), Values::F32(b)) => test_pairs(a, b, $rows, |$x, $y| $float),
             (Values::F64(a), Values::F64(b)) => test_pairs(a, b, $rows, |$x, $y| $float),
-            (Values::Bytes(_), Values::Bytes(_)) => test_views($a, $b, $rows, $text),
+            (Values::Bytes(a), Values::Bytes(b)) => $text(a, b, $rows),
             _ => BooleanBuffer::collect_bool($rows, |row| order(value_at($a, row), value_at($b, row)) $operator Ordering::Equal),
         }
     };
@@ -109,22 +109,30 @@ macro_rules! compare_columns {
 
 /// Which rows are equal. The answer for a NULL is arbitrary.
 pub(crate) fn equal(a: &Column, b: &Column, rows: usize) -> BooleanBuffer {
+    compare_columns!(a, b, rows, ==, |a, b| (a == b) | (a.is_nan() & b.is_nan()), equal_strings)
+}
+
+fn equal_strings(a: &Bytes, b: &Bytes, rows: usize) -> BooleanBuffer {
     // A short constant is equal only to the same view.
-    if let (Values::Bytes(a), Values::Bytes(b)) = (a.values(), b.values())
-        && [a, b].iter().any(|strings| matches!(**strings.views(), [view] if view as u32 <= INLINE))
-    {
+    if [a, b].iter().any(|strings| matches!(**strings.views(), [view] if view as u32 <= INLINE)) {
         return test_pairs(a.views(), b.views(), rows, |a, b| a == b);
     }
-    compare_columns!(a, b, rows, ==, |a, b| (a == b) | (a.is_nan() & b.is_nan()), |a, b| a.equals(b))
+    // The length and the first four bytes rule out most rows with no branch.
+    let alike = test_pairs(a.views(), b.views(), rows, |a, b| a as u64 == b as u64);
+    let mut equal = BooleanBufferBuilder::new(rows);
+    equal.append_buffer(&alike);
+    for row in alike.set_indices().filter(|&row| View::at(a, row).bytes() != View::at(b, row).bytes()) {
+        equal.set_bit(row, false);
+    }
+    equal.finish()
 }
 
 fn less(a: &Column, b: &Column, rows: usize) -> BooleanBuffer {
-    compare_columns!(a, b, rows, <, |a, b| (a < b) | (!a.is_nan() & b.is_nan()), |a, b| a.is_less(b))
+    compare_columns!(a, b, rows, <, |a, b| (a < b) | (!a.is_nan() & b.is_nan()), less_strings)
 }
 
-fn test_views(a: &Column, b: &Column, rows: usize, test: impl for<'a> Fn(View<'a>, View<'a>) -> bool) -> BooleanBuffer {
-    let (Some(a), Some(b)) = (View::reader(Some(a)), View::reader(Some(b))) else { unreachable!("both hold bytes") };
-    BooleanBuffer::collect_bool(rows, |row| test(View::get(a, row), View::get(b, row)))
+fn less_strings(a: &Bytes, b: &Bytes, rows: usize) -> BooleanBuffer {
+    BooleanBuffer::collect_bool(rows, |row| View::at(a, row).is_less(View::at(b, row)))
 }
 
 fn order(a: Value, b: Value) -> Ordering {

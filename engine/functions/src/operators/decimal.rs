@@ -65,17 +65,23 @@ pub(super) fn bind(call: &Call, operator: Operator) -> Result<Scalar> {
                 Ok(binary(arguments, rows, &kernel_result, narrow_product))
             }))
         }
-        // Wide types mostly hold small numbers, and the product of two that fit 64 bits fits 38 digits.
-        Operator::Multiply if scale == exact_scale => Ok(Scalar::blocks(given, result, move |arguments, rows| {
-            let mut wide = 0;
-            let products = binary(arguments, rows, &kernel_result, |a, b| {
-                wide |= excess(a) | excess(b);
-                narrow_product(a, b)
-            });
-            if wide == 0 { Ok(products) } else { checked.kernel.evaluate(arguments, rows) }
-        })),
+        Operator::Multiply if scale == exact_scale => Ok(narrow_first(checked, narrow_product)),
+        Operator::Add if s1 == scale && s2 == scale => Ok(narrow_first(checked, i128::wrapping_add)),
+        Operator::Subtract if s1 == scale && s2 == scale => Ok(narrow_first(checked, i128::wrapping_sub)),
         _ => Ok(checked),
     }
+}
+
+/// Wide types mostly hold small numbers, and the sum or product of two that fit 64 bits fits 38 digits.
+fn narrow_first(checked: Scalar, unchecked: impl Fn(i128, i128) -> i128 + Send + Sync + 'static) -> Scalar {
+    Scalar::blocks(checked.arguments, checked.result.clone(), move |arguments, rows| {
+        let mut wide = 0;
+        let results = binary(arguments, rows, &checked.result, |a, b| {
+            wide |= excess(a) | excess(b);
+            unchecked(a, b)
+        });
+        if wide == 0 { Ok(results) } else { checked.kernel.evaluate(arguments, rows) }
+    })
 }
 
 /// `a DIV b`.

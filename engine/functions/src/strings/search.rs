@@ -1,6 +1,7 @@
 //! Measuring, searching and cutting strings.
 
 use hivelet_serde::function::{Call, Functions, Memo, Optional, Scalar};
+use hivelet_serde::scalar::trim_padding;
 use hivelet_serde::{DataType, Result, Slot, Value};
 use memchr::memmem::{self, Finder};
 
@@ -120,8 +121,14 @@ fn substring_index<'a>(text: &'a [u8], delimiter: &[u8], count: i32) -> &'a [u8]
 }
 
 fn trim(call: &Call, left: bool, right: bool) -> Result<Scalar> {
-    call.giving(DataType::String).write(move |mut text: &[u8], Optional(unwanted): Optional<&[u8]>, out: Slot| {
-        let set = || super::chars(unwanted.unwrap_or(b" "));
+    if call.arity(1..=2)? == 1 {
+        return call.giving(DataType::String).write(move |text: &[u8], out: Slot| {
+            let text = &text[text.iter().take_while(|&&byte| left && byte == b' ').count()..];
+            out.text(if right { trim_padding(text) } else { text });
+        });
+    }
+    call.giving(DataType::String).write(move |mut text: &[u8], unwanted: &[u8], out: Slot| {
+        let set = || super::chars(unwanted);
         while let Some(rest) = set().filter(|_| left).find_map(|character| text.strip_prefix(character)) {
             text = rest;
         }

@@ -45,6 +45,10 @@ pub(super) fn register(functions: &mut Functions) {
     });
     let description = "Seconds since 1970, of a time, of text in a pattern (by default `yyyy-MM-dd HH:mm:ss`), or now.";
     functions.scalar("unix_timestamp([time[, pattern]])", description, unix_timestamp).alias("to_unix_timestamp");
+    functions.scalar("to_epoch_milli(time)", "Milliseconds since 1970.", |call| {
+        let local = local_zone(call)?;
+        call.map(move |time: Timestamp| local.to_utc(time).0.div_euclid(1_000_000) as i64)
+    });
     let description = "What clocks in the zone show at a time in UTC. An unknown zone is UTC.";
     functions.scalar("from_utc_timestamp(time, zone)", description, |call| convert(call, Zone::to_wall));
     let description = "The time in UTC at which clocks in the zone show a time. An unknown zone is UTC.";
