@@ -18,7 +18,7 @@ fn registered(functions: &Functions, target: &str) -> Result<String> {
     };
     functions.get(target).or_else(builtin).map(|function| function.name.to_string()).ok_or_else(|| {
         let hint = did_you_mean(target, functions.names());
-        Error::invalid(format!("no function is registered as '{target}', and Java classes cannot be loaded (see docs/custom-serde.md){hint}"))
+        Error::invalid(format!("no function is registered as '{target}', and Java classes cannot be loaded{hint}"))
     })
 }
 

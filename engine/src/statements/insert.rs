@@ -174,9 +174,12 @@ impl Run<'_> {
     fn arrange(
         &self,
         catalog: &Catalog,
-        Branch { target, supplied, .. }: Branch,
+        Branch { target, supplied, query }: Branch,
         mut planned: Planned,
     ) -> Result<Write> {
+        if matches!(query.body, ast::QueryBody::Values(_)) {
+            planned.headings = (0..supplied.len()).map(|index| format!("_col{index}")).collect();
+        }
         let storage = &target.table.storage;
         let places: HashMap<_, _> = supplied.iter().enumerate().map(|(index, column)| (&column.name, index)).collect();
         let source = |Column { name, data_type, default, .. }: &Column| match (places.get(name), default) {

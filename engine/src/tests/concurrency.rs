@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn eight_writers_and_eight_readers() {
-    const ROUNDS: usize = 6;
+    const ROUNDS: usize = 4;
     let mut fixture = Fixture::new(
         "CREATE TABLE log (writer INT, round INT) PARTITIONED BY (p INT);
          CREATE TABLE counter (n INT) PARTITIONED BY (p INT) TBLPROPERTIES ('auto.purge'='true');

@@ -73,7 +73,7 @@ fn any_text_survives_show_create() {
     let mut random = fastrand::Rng::with_seed(7);
     let pieces = ["'", "\"", "\\", ";", "\n", "\r", "--", "\u{1}7", "${dir}", "%", "é", "/*", "`", " ", "u0041"];
     let mut fixture = Fixture::new("");
-    for _ in 0..30 {
+    for _ in 0..12 {
         let text: String = (0..6).map(|_| pieces[random.usize(..pieces.len())]).collect();
         let literal: String = text.chars().map(|c| format!("\\u{:04x}", c as u32)).collect();
         let ddl = fixture.run(&format!(

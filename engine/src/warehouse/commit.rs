@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hivelet_serde::{Error, Result, is_data_name};
 
-use super::guard::Vacated;
+use super::guard::{Owner, Vacated};
 use super::journal::Journal;
 use super::trash::Trashed;
 use super::work::{Kind, STAGING};
@@ -111,7 +111,7 @@ impl Commit<'_> {
             }
             self.purge(&to)?;
         }
-        self.vacated.push(Vacated::new(self.warehouse, &from, None)?);
+        self.vacated.push(Vacated::new(self.warehouse, &from, Owner::Any)?);
         self.relocate(&from, &to)
     }
 
@@ -134,7 +134,7 @@ impl Commit<'_> {
         if folder.ancestors().any(|above| self.leaving.contains(above)) {
             return Ok(());
         }
-        self.vacated.push(Vacated::new(self.warehouse, &folder, None)?);
+        self.vacated.push(Vacated::new(self.warehouse, &folder, Owner::None)?);
         self.discard(&folder, disposal)
     }
 
@@ -163,7 +163,7 @@ impl Commit<'_> {
             let goes = owner.is_none() || is_data_name(bytes) || bytes.ends_with(b".crc");
             goes && !bytes.starts_with(STAGING.as_bytes()) && !keep(&folder.join(name))
         });
-        let vacated = Vacated::new(self.warehouse, folder, owner.map(|table| table.id))?;
+        let vacated = Vacated::new(self.warehouse, folder, owner.map_or(Owner::None, |table| Owner::Table(table.id)))?;
         if names.is_empty() && owner.is_some() {
             return Ok(());
         }
@@ -177,7 +177,7 @@ impl Commit<'_> {
 
     /// Removes what `dfs -rm` names, which may be a table's own files but nothing that holds the user's.
     pub fn remove_by_hand(&mut self, path: &Path, disposal: Disposal) -> Result<()> {
-        Vacated::new(self.warehouse, path, None)?;
+        Vacated::new(self.warehouse, path, Owner::Any)?;
         self.discard(path, disposal)
     }
 

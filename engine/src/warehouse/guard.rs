@@ -12,18 +12,24 @@ use crate::catalog::Location;
 /// A folder that a commit empties or removes.
 pub(super) struct Vacated {
     real: PathBuf,
-    /// The table that it belongs to, and that stays.
-    owner: Option<i64>,
+    owner: Owner,
+}
+
+/// Which tables may still be declared over the folder itself. None may lie deeper inside it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Owner {
+    None,
+    Table(i64),
+    Any,
 }
 
 fn refusal(folder: &Path, held: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("this folder holds {held}, so it is not emptied; nothing has changed"))
-        .in_file(folder.display())
+    Error::invalid(format!("this folder holds {held}, so nothing was removed")).in_file(folder.display())
 }
 
 impl Vacated {
     /// Fails if `folder` holds the warehouse, the home folder or the working folder.
-    pub fn new(warehouse: &Warehouse, folder: &Path, owner: Option<i64>) -> Result<Self> {
+    pub fn new(warehouse: &Warehouse, folder: &Path, owner: Owner) -> Result<Self> {
         let real = files::real(folder);
         let private = warehouse.root.join(PRIVATE);
         let temporary = real.starts_with(warehouse.work.0.join(format!("{STAGING}{}", warehouse.session.id)));
@@ -52,10 +58,16 @@ pub(super) fn spare_other_tables(warehouse: &Warehouse, vacated: &[Vacated]) -> 
             None => real(location),
         };
         for place in folder.iter().cloned().chain(table.partitions.iter().filter_map(of_partition)) {
-            let harms =
-                |above: &&Path| owners.get(above).is_some_and(|owner| *above != place || *owner != Some(table.id));
+            let harms = |above: &&Path| {
+                owners
+                    .get(above)
+                    .is_some_and(|owner| *above != place || ![Owner::Table(table.id), Owner::Any].contains(owner))
+            };
             if let Some(above) = place.ancestors().find(harms) {
-                return Err(refusal(above, format_args!("the files of table {}", table.name)));
+                return Err(refusal(
+                    above,
+                    format_args!("the files of table {} until that is dropped or moved", table.name),
+                ));
             }
         }
     }

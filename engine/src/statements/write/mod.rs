@@ -179,7 +179,7 @@ impl Run<'_> {
     }
 
     /// Hive prints the header of a query whose rows go elsewhere, too.
-    pub(super) fn print_header(&mut self, planned: &Planned) -> Result<()> {
+    fn print_header(&mut self, planned: &Planned) -> Result<()> {
         if self.session.settings.flag("hive.cli.print.header") { self.begin_result(planned) } else { Ok(()) }
     }
 }
