@@ -40,9 +40,12 @@ struct Former {
     id: i64,
     table: Table,
     dropped: bool,
-    /// The partitions that lost files, as names, locations and times, under each storage.
-    partitions: Vec<(Storage, Vec<(String, Option<Location>, i64)>)>,
+    /// The partitions that lost files, under the storage that they share.
+    partitions: Vec<(Storage, Vec<FormerPartition>)>,
 }
+
+/// A partition's name, location and time of creation.
+type FormerPartition = (String, Option<Location>, i64);
 
 impl Trashed {
     pub fn new(job: &Job) -> Self {
