@@ -64,11 +64,14 @@ impl Source for Files {
     }
 }
 
+/// Says which rows of a block pass.
+type Select = Box<dyn Fn(&Block) -> Result<BooleanBuffer> + Send + Sync>;
+
 /// A part of the scan's filter, or a join's hint.
 struct Test {
     /// The scan's columns that it reads, in the order of its blocks.
     columns: Vec<usize>,
-    select: Box<dyn Fn(&Block) -> Result<BooleanBuffer> + Send + Sync>,
+    select: Select,
     volatile: bool,
     /// What it implies for statistics.
     predicates: Vec<Predicate>,

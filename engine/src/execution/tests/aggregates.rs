@@ -4,7 +4,7 @@ use super::*;
 use crate::plan::{GroupingSet, Sort, SortKey};
 
 /// The rows of each group of `key`.
-fn groups<'a>(rows: &'a [Row], key: impl Fn(&Row) -> Row) -> BTreeMap<Row, Vec<&'a Row>> {
+fn groups(rows: &[Row], key: impl Fn(&Row) -> Row) -> BTreeMap<Row, Vec<&Row>> {
     let mut groups = BTreeMap::<Row, Vec<&Row>>::new();
     rows.iter().for_each(|row| groups.entry(key(row)).or_default().push(row));
     groups
