@@ -57,7 +57,7 @@ fn extract(call: &Call) -> Result<Scalar> {
 #[derive(Clone)]
 enum Separator {
     Byte(u8),
-    Pattern(Regex),
+    Pattern(Box<Regex>),
 }
 
 impl Separator {
@@ -65,7 +65,7 @@ impl Separator {
         Ok(match *pattern.as_bytes() {
             [byte] if !br".$|()[{^?*+\".contains(&byte) => Self::Byte(byte),
             [b'\\', byte] if byte.is_ascii_punctuation() => Self::Byte(byte),
-            _ => Self::Pattern(Regex::new(pattern)?),
+            _ => Self::Pattern(Regex::new(pattern)?.into()),
         })
     }
 
