@@ -246,8 +246,8 @@ fn unpack<const SIGNED: bool>(input: &mut Input, width: u8, len: usize, out: &mu
 fn unpack_eights<const WIDTH: usize, const SIGNED: bool>(bytes: &[u8], out: &mut [[i64; 8]]) {
     for (index, values) in out.iter_mut().enumerate() {
         let bytes = &bytes[index * WIDTH..][..WIDTH + 8];
-        *values = std::array::from_fn(|at| {
-            restore::<SIGNED>(big_endian(bytes, at * WIDTH / 8) << (at * WIDTH % 8) >> (64 - WIDTH))
-        });
+        for (at, value) in values.iter_mut().enumerate() {
+            *value = restore::<SIGNED>(big_endian(bytes, at * WIDTH / 8) << (at * WIDTH % 8) >> (64 - WIDTH));
+        }
     }
 }
