@@ -4,7 +4,8 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use hivelet_serde::interop::{self, Clock, Matching, match_names};
-use hivelet_serde::{DataType, Error, Result, Slot};
+use hivelet_serde::scalar::MAX_PRECISION;
+use hivelet_serde::{DataType, Decimal, Error, Result, Slot};
 
 use crate::binary::Cursor;
 use crate::schema::{Field, Kind, Logical, Schema};
@@ -211,7 +212,17 @@ impl Plan {
                 slot.timestamp(clock.timestamp(i128::from(input.long()?) * i128::from(unit)))
             }
             Self::Bytes(size) => slot.text(input.sized(size)?),
-            Self::Decimal { size, scale } => interop::write_big_endian_decimal(input.sized(size)?, scale, slot),
+            Self::Decimal { size, scale } => {
+                let len = if let Some(size) = size { size } else { input.size()? };
+                match (input.0.first_chunk(), input.take(len)?) {
+                    // Most fit in one word, which spares a loop whose length varies from value to value.
+                    (Some(&word), _) if (1..=8).contains(&len) && scale <= MAX_PRECISION.into() => {
+                        let unscaled = (i64::from_be_bytes(word) >> (64 - 8 * len)).into();
+                        slot.decimal(Decimal { unscaled, scale: scale as u8 });
+                    }
+                    (_, bytes) => interop::write_big_endian_decimal(bytes, scale, slot),
+                }
+            }
             _ => *input = plan.decode_other(*input, slot)?,
         }
         Ok(())

@@ -53,11 +53,14 @@ pub fn unpack(bytes: &[u8], width: usize, first: usize, out: &mut [u32]) {
 
 /// Unpacks as many groups as can be loaded in whole words, and returns how many.
 fn unpack_groups<const WIDTH: usize>(bytes: &[u8], groups: &mut [[u32; 8]]) -> usize {
-    let windows = bytes.windows(WIDTH + 8).step_by(WIDTH);
-    let unpack = |(group, window): (&mut [u32; 8], &[u8])| {
-        *group = std::array::from_fn(|index| get(window, WIDTH, index) as u32);
-    };
-    groups.iter_mut().zip(windows).map(unpack).count()
+    let count = groups.len().min(bytes.len().saturating_sub(8) / WIDTH);
+    for (at, group) in groups[..count].iter_mut().enumerate() {
+        let window = &bytes[at * WIDTH..][..WIDTH + 8];
+        for (index, slot) in group.iter_mut().enumerate() {
+            *slot = get(window, WIDTH, index) as u32;
+        }
+    }
+    count
 }
 
 /// Appends `groups`, for a width of at most 16.

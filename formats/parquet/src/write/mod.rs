@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use crate::{MAGIC, WRITER_DATE_PROLEPTIC, codec, library_error};
 
 /// How many bytes of rows in memory make a row group.
-const GROUP_BYTES: usize = 24 << 20;
+const GROUP_BYTES: usize = 16 << 20;
 /// Fewer values than this are not worth other threads.
 const PARALLEL_VALUES: usize = 50_000;
 
