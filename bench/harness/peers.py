@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from .model import Job, Source, Timing, quoted
+from .model import Job, Source, Timing, column_list, quoted
 from .subject import declare
 
 Run = Callable[[], Iterable[Iterable[Any]]]
@@ -76,7 +76,7 @@ def datafusion(job: Job, sql: str, output: Path) -> Run:
 
     context = datafusion.SessionContext()
     for name, source in job.tables.items():
-        columns = "(" + ", ".join(f"{name} {kind}" for name, kind in source.columns) + ")"
+        columns = f"({column_list(source)})"
         format, options = source.format, ""
         if format in SEPARATOR:
             compression = "gzip" if format == "gzip" else "uncompressed"
@@ -98,7 +98,7 @@ def clickhouse(job: Job, sql: str, output: Path) -> Run:
     connection.query("SET output_format_parquet_compression_method = 'snappy', engine_file_truncate_on_insert = 1")
     for name, source in job.tables.items():
         connection.query(f"SET format_csv_delimiter = '{SEPARATOR.get(source.format, ',')}'")
-        columns = quoted(", ".join(f"{name} {kind}" for name, kind in source.columns))
+        columns = quoted(column_list(source).replace("STRING", "String"))
         files = quoted(source.files()[0] if len(source.files()) == 1 else source.folder / "*")
         sql = f"WITH {name} AS (SELECT * FROM file({files}, {formats.get(source.format, 'CSV')}, {columns})) {sql}"
     if job.into:

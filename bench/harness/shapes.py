@@ -75,7 +75,7 @@ def strings(root: Path, size: float) -> list[Job]:
     quotes = {"id BIGINT": "i", "a STRING": awkward, "n INT": "(i % 1000)::INT", "body STRING": awkward}
     queries = {
         "ids": "SELECT sum(id) FROM t",
-        "search": "SELECT count(*) AS n, max(id) AS m FROM t WHERE body LIKE '%plain words%' OR body LIKE '%word text%'",
+        "search": "SELECT count(*) AS n, max(id) AS m FROM t WHERE body LIKE '%plain word%' OR body LIKE '%word text%'",
     }
     return [
         *jobs_on("long strings, text", generated(root, "long", "text", 3e5 * size, long), FLAT, queries),
