@@ -35,6 +35,7 @@ def duckdb(job: Job, sql: str, output: Path) -> Run:
     import duckdb
 
     connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false")
     for name, source in job.tables.items():
         connection.execute(f"CREATE VIEW {name} AS FROM {duckdb_scan(source)}")
     if job.into:
@@ -95,6 +96,7 @@ def clickhouse(job: Job, sql: str, output: Path) -> Run:
 
     formats = {"json": "JSONEachRow", "parquet": "Parquet", "orc": "ORC", "avro": "Avro"}
     connection = session.Session()
+    connection.query("SET input_format_csv_trim_whitespaces = 0")
     connection.query("SET output_format_parquet_compression_method = 'snappy', engine_file_truncate_on_insert = 1")
     for name, source in job.tables.items():
         connection.query(f"SET format_csv_delimiter = '{SEPARATOR.get(source.format, ',')}'")
