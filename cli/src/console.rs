@@ -58,6 +58,14 @@ impl Output for Console {
         Ok(())
     }
 
+    fn begin_lines(&mut self, column: &Schema, header: bool) -> Result<()> {
+        self.printer = Some(match self.style {
+            Style::Table => Printer::Lines,
+            _ => Printer::new(&self.style, column, header)?,
+        });
+        Ok(())
+    }
+
     fn rows(&mut self, block: Block) -> Result<()> {
         if io::stdout().is_terminal() {
             self.progress.hide();
@@ -80,6 +88,8 @@ impl Output for Console {
 
     fn end(&mut self, summary: &Summary) -> Result<()> {
         self.progress.hide();
+        // The header that Hive prints for an INSERT would look like a query that found nothing.
+        self.printer.take_if(|printer| matches!(printer, Printer::Table(_)) && summary.written.is_some());
         self.printer.take().map_or(Ok(()), Printer::finish)?;
         if !self.silent && !summary.command {
             let rows = |count, what| format!("{count} row{}{what} in", if count == 1 { "" } else { "s" });

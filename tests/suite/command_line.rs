@@ -58,6 +58,23 @@ fn the_warehouse_is_the_flags_the_settings_the_variables_or_the_users() {
 }
 
 #[test]
+fn the_warehouse_setting_may_be_a_file_uri_but_no_other() {
+    let sandbox = Sandbox::new();
+    let setting = format!("hive.metastore.warehouse.dir=file://{}", sandbox.path("named").display());
+    sandbox.stdout(&["--hiveconf", &setting, "-e", "CREATE TABLE t (n INT)"]);
+    assert!(sandbox.path("named/t").is_dir());
+    let remote = ["--hiveconf", "hive.metastore.warehouse.dir=hdfs:///user/hive", "-e", "CREATE TABLE t (n INT)"];
+    assert!(sandbox.failure(&remote).contains("the warehouse must be a local folder"));
+}
+
+#[test]
+fn ddl_and_plans_have_no_frame_among_tables() {
+    let script = "SET hive.cli.print.header=true; CREATE TABLE t AS SELECT 1; CREATE VIEW v AS SELECT\t'\u{1b}';
+                  SHOW CREATE TABLE v";
+    assert_eq!(Sandbox::new().stdout(&["--to", "table", "-e", script]), "CREATE VIEW `v` AS SELECT\t'\\u{1b}'\n");
+}
+
+#[test]
 fn bad_values_are_reported_even_when_silent() {
     let sandbox = Sandbox::new();
     sandbox.write("t/numbers.txt", "1\ntwo\n\nfour\n");

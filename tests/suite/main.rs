@@ -5,6 +5,8 @@ mod command_line;
 mod conformance;
 mod execution;
 mod plugins;
+mod processes;
 mod round_trips;
 mod sandbox;
+mod stored_warehouse;
 mod time_zones;

@@ -40,6 +40,8 @@ impl Style {
 /// Prints one result.
 pub enum Printer {
     Table(TablePrinter),
+    /// A text on a terminal, with no frame, so that it can be copied.
+    Lines,
     File(Writer),
 }
 
@@ -65,6 +67,7 @@ impl Printer {
     pub fn print(&mut self, block: Block) -> Result<()> {
         match self {
             Self::Table(table) => table.print(&block),
+            Self::Lines => table::print_lines(&block),
             Self::File(writer) => writer.write(block),
         }
     }
@@ -72,6 +75,7 @@ impl Printer {
     pub fn finish(self) -> Result<()> {
         match self {
             Self::Table(table) => table.finish(),
+            Self::Lines => Ok(()),
             Self::File(writer) => writer.finish().map(drop),
         }
     }

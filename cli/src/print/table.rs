@@ -52,6 +52,12 @@ impl TablePrinter {
     }
 }
 
+/// Prints a block of one column as the lines of a text.
+pub fn print_lines(block: &Block) -> Result<()> {
+    let line = |text: String| text.split('\t').map(visible).collect::<Vec<_>>().join("\t");
+    Ok(block.rows().try_for_each(|row| writeln!(io::stdout(), "{}", line(row.get(0).to_string())))?)
+}
+
 /// Spells out the characters that a terminal would obey.
 fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

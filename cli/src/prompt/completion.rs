@@ -1,8 +1,10 @@
 //! Help while typing: completing words and paths, and knowing when a statement is whole.
 
+use std::borrow::Cow;
+
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::Highlighter;
-use rustyline::hint::Hinter;
+use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper, Result};
 
@@ -16,7 +18,7 @@ const KEYWORDS: &str = "ADD ALTER AND ARRAY AS BETWEEN BIGINT BINARY BOOLEAN BUC
     TEMPORARY TERMINATED THEN TIMESTAMP TINYINT TRUNCATE UNION USE USING VALUES VARCHAR VIEW VIEWS WHEN WHERE WITH";
 
 pub struct Assistant {
-    /// Databases, tables, columns, formats and functions.
+    /// Databases, tables, columns, formats, functions and settings.
     names: Vec<String>,
 }
 
@@ -36,6 +38,14 @@ impl Assistant {
         words.dedup();
         words
     }
+
+    /// Where the last word of `text` starts, and what it may become. A name with dots is tried whole first.
+    fn endings(&self, text: &str) -> (usize, Vec<String>) {
+        let start = |marks: &str| text.trim_end_matches(|c: char| c.is_alphanumeric() || marks.contains(c)).len();
+        let starts = [start("_.:"), start("_")].into_iter().filter(|&start| start < text.len());
+        let mut found = starts.map(|start| (start, self.words(&text[start..])));
+        found.find(|(_, words)| !words.is_empty()).unwrap_or_default()
+    }
 }
 
 impl Completer for Assistant {
@@ -46,26 +56,50 @@ impl Completer for Assistant {
         if before.matches('\'').count() % 2 == 1 {
             return FilenameCompleter::new().complete_path(line, cursor);
         }
-        let start = before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len();
-        let words = if start == cursor && !before.ends_with('.') { Vec::new() } else { self.words(&before[start..]) };
+        let (start, words) = self.endings(before);
         Ok((start, words.into_iter().map(|word| Pair { display: word.clone(), replacement: word }).collect()))
     }
 }
 
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext<'_>) -> Result<ValidationResult> {
-        let text = context.input().trim();
-        let is_whole = ["", "quit", "exit"].iter().any(|word| text.eq_ignore_ascii_case(word))
-            || hivelet_engine::is_complete(text);
-        Ok(if is_whole { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
+        Ok(if is_whole(context.input().trim()) { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }
 
-impl Hinter for Assistant {
-    type Hint = String;
+/// Whether Enter runs `text`. A single word to the prompt itself, and a shell command, need no semicolon.
+fn is_whole(text: &str) -> bool {
+    ["quit", "exit", "help"].iter().any(|word| text.eq_ignore_ascii_case(word))
+        || text.starts_with('!')
+        || hivelet_engine::is_complete(text)
 }
 
-impl Highlighter for Assistant {}
+impl Hinter for Assistant {
+    type Hint = Reminder;
+
+    fn hint(&self, line: &str, cursor: usize, _: &Context<'_>) -> Option<Reminder> {
+        (cursor == line.len() && line.ends_with('\n') && !is_whole(line.trim())).then_some(Reminder)
+    }
+}
+
+/// Shows on an empty line why Enter has not run the statement.
+pub struct Reminder;
+
+impl Hint for Reminder {
+    fn display(&self) -> &str {
+        "-- go on, or end with ;"
+    }
+
+    fn completion(&self) -> Option<&str> {
+        None
+    }
+}
+
+impl Highlighter for Assistant {
+    fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
+        format!("\x1b[2m{hint}\x1b[0m").into()
+    }
+}
 
 impl Helper for Assistant {}
 
@@ -78,5 +112,13 @@ mod tests {
         let assistant = Assistant::new(["parts", "PARQUET"].map(String::from).into());
         assert_eq!(assistant.words("parq"), ["parquet"]);
         assert_eq!(assistant.words("PART"), ["PARTITION", "PARTITIONED", "PARTITIONS", "parts"]);
+    }
+
+    #[test]
+    fn completes_a_dotted_name_whole_or_else_its_last_part() {
+        let assistant = Assistant::new(["port.boats", "berth"].map(String::from).into());
+        assert_eq!(assistant.endings("FROM port.b"), (5, vec!["port.boats".to_owned()]));
+        assert_eq!(assistant.endings("SELECT t.ber"), (9, vec!["berth".to_owned()]));
+        assert!(assistant.endings("SELECT ").1.is_empty());
     }
 }

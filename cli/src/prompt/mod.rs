@@ -16,6 +16,16 @@ use crate::console::{Console, report, say};
 
 const HISTORY_ENTRIES: usize = 10_000;
 
+const HELP: &str = "\
+SELECT * FROM 'orders.csv' LIMIT 10;       query files with no DDL
+CREATE EXTERNAL TABLE t (id INT, ...) STORED AS PARQUET LOCATION 'folder';
+SHOW TABLES; SHOW FORMATS; SHOW FUNCTIONS; see what there is
+DESCRIBE t; DESCRIBE FUNCTION substr;      see more of one
+SET -v;                                    list the settings
+SOURCE script.hql;                         run a script
+!ls                                        run a program
+Tab completes, Up and Ctrl-R recall, Ctrl-C cancels, and Ctrl-D or quit leaves.";
+
 pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
     let config = Config::builder().completion_type(CompletionType::List).history_ignore_space(true);
     let config = config.max_history_size(HISTORY_ENTRIES).map_err(Error::invalid)?.build();
@@ -27,7 +37,7 @@ pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
     history.iter().for_each(|file| drop(editor.load_history(file)));
 
     let version = env!("CARGO_PKG_VERSION");
-    say(format_args!("hivelet {version}. End a statement with ';'. Tab completes, Ctrl-C cancels, Ctrl-D leaves."));
+    say(format_args!("hivelet {version}. End a statement with ';'. Type help for more, or quit to leave."));
     while !session.has_quit() {
         editor.set_helper(Some(Assistant::new(session.names().unwrap_or_default().into_iter().collect())));
         let shows_database =
@@ -43,7 +53,9 @@ pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
         if editor.add_history_entry(&statements).is_ok_and(|added| added) {
             history.iter().for_each(|file| drop(editor.append_history(file)));
         }
-        if let Err(error) = console.watch(|console| session.run(&statements, console)) {
+        if statements.trim().trim_end_matches(';').eq_ignore_ascii_case("help") {
+            say(format_args!("{HELP}"));
+        } else if let Err(error) = console.watch(|console| session.run(&statements, console)) {
             report(&error);
         }
     }

@@ -170,6 +170,10 @@ impl<'a> Parser<'a> {
 
     /// `[database.]name`. Hive also reads both parts from one pair of backticks.
     pub(crate) fn table_name(&mut self) -> Result<TableName> {
+        // Spark and Athena may put the name of their own catalog first.
+        if self.at_ahead(3, ".") && !self.eat("spark_catalog .") {
+            self.eat("awsdatacatalog .");
+        }
         let first = self.identifier()?;
         let (database, name) = match (self.after(".", Self::any_name)?, first.name.split_once('.')) {
             (Some(second), _) => (Some(first.name), second.name),

@@ -1,6 +1,6 @@
 //! Types, as DDL and `CAST` spell them.
 
-use hivelet_serde::{DataType, Field, Result};
+use hivelet_serde::{DataType, Error, Field, Result};
 
 use crate::Parser;
 
@@ -18,6 +18,10 @@ impl Parser<'_> {
             "char" => DataType::char(self.parenthesized(Self::unsigned)?),
             "varchar" => DataType::varchar(self.parenthesized(Self::unsigned)?),
             "double" if self.eat("PRECISION") => Ok(DataType::Double),
+            "timestamp" if self.at("WITH LOCAL TIME ZONE") || self.at("WITH TIME ZONE") => {
+                Err(Error::unsupported("a timestamp with a time zone is not supported: use TIMESTAMP, which has none"))
+            }
+            "timestamp_ntz" => Ok(DataType::Timestamp),
             "real" => Ok(DataType::Float),
             "array" => Ok(DataType::array(self.in_angles(Self::data_type)?)),
             "map" => Ok(self.in_angles(Self::map_type)?),

@@ -95,32 +95,6 @@ impl Table {
         self.location.as_ref().map(|location| location.join(name))
     }
 
-    /// The storage that a partition has after a write. One that keeps old files keeps their format, but it takes the
-    /// table's columns, so that the new rows read back whole.
-    pub fn storage_for_write(&self, partition: Option<&Partition>, overwrite: bool) -> Storage {
-        let Some(old) = partition.filter(|_| !overwrite).map(|partition| &*partition.storage) else {
-            return self.storage.clone();
-        };
-        let column = |(index, column): (usize, &Column)| {
-            let mut column = column.clone();
-            let known =
-                old.columns.get(index).into_iter().flat_map(|old| [&old.name].into_iter().chain(&old.former_names));
-            let gone = |name: &&String| {
-                !column.former_names.contains(name) && self.storage.columns.iter().all(|now| now.name != **name)
-            };
-            let former: Vec<_> = known.filter(gone).cloned().collect();
-            column.former_names.extend(former);
-            column
-        };
-        let same_names = old.columns.iter().zip(&self.storage.columns).all(|(old, new)| old.name == new.name);
-        let columns = if same_names {
-            self.storage.columns.clone()
-        } else {
-            self.storage.columns.iter().enumerate().map(column).collect()
-        };
-        Storage { columns, buckets: self.storage.buckets.clone(), ..old.clone() }
-    }
-
     /// Whether files that were made for `other` suit this table.
     pub fn writes_like(&self, other: &Self) -> bool {
         let lasting = |(key, _): &(&String, &String)| !key.ends_with("DdlTime") && !key.starts_with("last_modified_");
@@ -200,9 +174,11 @@ pub(crate) struct Constraint {
 pub(crate) struct View {
     /// The query as it was written.
     pub text: String,
+    /// The query with each `*` and name spelt out, so that it keeps its meaning when its tables gain columns.
+    pub expanded: String,
     /// The database of the tables that it names alone.
     pub database: String,
-    /// The query's own names for the view's columns.
+    /// The expanded query's own names for the view's columns.
     pub query_columns: Vec<String>,
 }
 

@@ -2,6 +2,7 @@
 
 use hivelet_serde::{Block, Result, Schema};
 
+use super::Macro;
 use crate::plan::FileGroup;
 
 /// The tables, views and settings that a statement can see.
@@ -11,6 +12,9 @@ pub trait Metadata {
 
     /// The files of `FROM 'path'`, as a table.
     fn path(&self, path: &str) -> Result<Table<'_>>;
+
+    /// The macro of this name, if there is one.
+    fn macro_named(&self, name: &str) -> Option<&Macro>;
 
     /// The value of a setting, if it has one.
     fn setting(&self, name: &str) -> Option<String>;

@@ -11,9 +11,10 @@ mod metadata;
 mod optimize;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+pub use bind::{Expansion, Macro};
 pub use explain::explain;
 use hivelet_parser::{Source, ast};
 use hivelet_serde::function::{Context, Functions};
@@ -37,6 +38,12 @@ pub struct Planner<'a> {
     scans: RefCell<HashMap<String, ScanSource<'a>>>,
     /// How many queries have been bound, counting each use of a view or `WITH` query.
     queries: Cell<usize>,
+    /// How many operators are being bound, over all the queries around the present one.
+    operators: Cell<usize>,
+    /// How many names Hive would have made up for the results of set operations.
+    unions: Cell<usize>,
+    /// While a view's query is bound: for the start and end of each name, how it is spelt out.
+    spellings: RefCell<Option<BTreeMap<(usize, usize), String>>>,
 }
 
 /// A plan that is ready to run.
@@ -62,7 +69,8 @@ pub struct Insert<'a> {
 impl<'a> Planner<'a> {
     /// A planner for the statement in `source`.
     pub fn new(metadata: &'a dyn Metadata, functions: &'a Functions, context: &'a Context, source: Source<'a>) -> Self {
-        Self { metadata, functions, context, source, scans: RefCell::default(), queries: Cell::new(0) }
+        let (scans, queries, operators, unions, spellings) = Default::default();
+        Self { metadata, functions, context, source, scans, queries, operators, unions, spellings }
     }
 
     /// Plans a query, and lists the files that it reads.

@@ -53,6 +53,12 @@ impl Session {
                     return Err(Error::unsupported("LINES TERMINATED BY takes only '\\n', which also reads \\r\\n"));
                 }
                 storage.serde_properties = delimiters.properties().into_iter().collect();
+                // Of an ORC or Parquet table that was given delimiters, Hive 1 and Athena print those and no SerDe.
+                if let Some(FileFormat::Classes { input, serde: None, .. }) = &format.file
+                    && let Ok(own) = self.registry.format(self.registry.container_name(input))
+                {
+                    storage.serde.clone_from(&own.serde);
+                }
             }
         }
         storage.serde_properties.extend(format.serde_properties.iter().cloned());

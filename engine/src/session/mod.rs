@@ -2,11 +2,12 @@
 
 mod control;
 pub(crate) mod formats;
+mod old_partitions;
 mod output;
 pub(crate) mod settings;
 pub(crate) mod tables;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -20,6 +21,7 @@ use settings::Settings;
 
 use crate::TrashEntry;
 use crate::catalog::{DEFAULT_DATABASE, Properties};
+use crate::planner::Macro;
 use crate::statements::Run;
 use crate::warehouse::Warehouse;
 
@@ -28,6 +30,9 @@ pub(crate) const WAREHOUSE_DIR: &str = "hive.metastore.warehouse.dir";
 
 /// The most scripts that may be running inside one another.
 const MAX_SCRIPT_DEPTH: usize = 32;
+
+/// Enough for a statement at every limit of nesting, even in unoptimized code. Only the part in use takes memory.
+const STACK_BYTES: usize = 64 << 20;
 
 /// Runs HiveQL against one warehouse folder, which other sessions and processes may share.
 pub struct Session {
@@ -40,6 +45,7 @@ pub struct Session {
     pub(crate) resources: Vec<(Resource, String)>,
     /// The names of `CREATE TEMPORARY FUNCTION`, with the functions that they stand for.
     pub(crate) function_names: Properties,
+    pub(crate) macros: BTreeMap<String, Macro>,
     pub(crate) quit: bool,
     script_depth: usize,
 }
@@ -71,6 +77,7 @@ impl Session {
             control,
             resources: Vec::new(),
             function_names: Properties::new(),
+            macros: BTreeMap::new(),
             quit: false,
             script_depth: 0,
         })
@@ -120,19 +127,35 @@ impl Session {
 
     /// Runs the script in a file, as [`run`](Self::run) does.
     pub fn run_file(&mut self, path: impl AsRef<Path>, output: &mut dyn Output) -> Result<()> {
-        let path = path.as_ref();
-        let script = std::fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))?;
-        self.run(&String::from_utf8_lossy(&script), output)
+        self.run(&read_script(path.as_ref())?, output)
     }
 
     /// Runs each statement of a script. The first to fail ends it, unless `hive.cli.errors.ignore` is set.
+    ///
+    /// The statements run on a thread of their own, so the caller's stack may be of any size.
     pub fn run(&mut self, script: &str, output: &mut dyn Output) -> Result<()> {
+        self.control.cancelled.store(false, Relaxed);
+        (self.quit, self.script_depth) = (false, 0);
+        #[cfg(test)]
+        if crate::tests::has_hook() {
+            return self.run_here(script, output);
+        }
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let thread = thread.spawn_scoped(scope, || self.run_here(script, output));
+            let thread = thread.map_err(|error| Error::from(error).context("cannot start a thread"))?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    /// Does what `SOURCE path` does.
+    pub(crate) fn source(&mut self, path: &Path, output: &mut dyn Output) -> Result<()> {
+        self.run_here(&read_script(path)?, output).map_err(|error| error.in_file(path.display()))
+    }
+
+    fn run_here(&mut self, script: &str, output: &mut dyn Output) -> Result<()> {
         if self.script_depth == MAX_SCRIPT_DEPTH {
             return Err(Error::limit(format!("SOURCE may nest at most {MAX_SCRIPT_DEPTH} deep")));
-        }
-        if self.script_depth == 0 {
-            self.control.cancelled.store(false, Relaxed);
-            self.quit = false;
         }
         self.script_depth += 1;
         let done = split_script(script.trim_start_matches('\u{feff}')).try_for_each(|source| {
@@ -162,10 +185,10 @@ impl Session {
         output.end(&Summary { elapsed: started.elapsed(), ..summary? })
     }
 
-    /// The names of the databases, formats and functions, and of the current database's tables and their columns.
+    /// The names of the databases, tables, formats, functions and settings, and of the current database's columns.
     pub fn names(&self) -> Result<BTreeSet<String>> {
         let mut names: BTreeSet<_> = self.registry.formats().map(|format| format.name.clone()).collect();
-        names.extend(self.registry.functions().names().into_iter().map(str::to_owned));
+        names.extend(self.registry.functions().names().into_iter().chain(self.settings.names()).map(str::to_owned));
         self.warehouse.read(|catalog| {
             for database in catalog.database_names()? {
                 names.extend(catalog.table_names(&database)?.iter().map(|table| format!("{database}.{table}")));
@@ -201,6 +224,11 @@ impl Session {
     pub(crate) fn user(&self) -> String {
         self.get("system:user.name").unwrap_or_default()
     }
+}
+
+fn read_script(path: &Path) -> Result<String> {
+    let script = std::fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))?;
+    Ok(String::from_utf8_lossy(&script).into_owned())
 }
 
 fn user_name() -> String {

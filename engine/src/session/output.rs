@@ -10,6 +10,11 @@ pub trait Output: Send {
     /// A result starts. `header` says whether `hive.cli.print.header` asks for the columns' names.
     fn begin(&mut self, columns: &Schema, header: bool) -> Result<()>;
 
+    /// A result starts whose one column holds the lines of a text, such as a plan or DDL.
+    fn begin_lines(&mut self, column: &Schema, header: bool) -> Result<()> {
+        self.begin(column, header)
+    }
+
     /// The next rows of the result.
     fn rows(&mut self, block: Block) -> Result<()>;
 

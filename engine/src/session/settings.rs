@@ -11,7 +11,7 @@ const DEFAULTS: [(&str, &str); 16] = [
     ("hive.cli.print.current.db", "false"),
     ("hive.cli.print.header", "false"),
     ("hive.exec.compress.output", "false"),
-    ("hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"),
+    (NULL_PARTITION_NAME, crate::catalog::partition_name::NULL_VALUE),
     ("hive.exec.drop.ignorenonexistent", "true"),
     ("hive.exec.dynamic.partition", "true"),
     ("hive.exec.dynamic.partition.mode", "nonstrict"),
@@ -26,6 +26,7 @@ const DEFAULTS: [(&str, &str); 16] = [
 ];
 
 pub(crate) const MEMORY_LIMIT: &str = "hivelet.memory.limit";
+pub(crate) const NULL_PARTITION_NAME: &str = "hive.exec.default.partition.name";
 pub(crate) const THREADS: &str = "hivelet.threads";
 pub(crate) const PARTITION_LIMITS: [&str; 2] =
     ["hive.exec.max.dynamic.partitions", "hive.exec.max.dynamic.partitions.pernode"];
@@ -70,6 +71,11 @@ impl Settings {
     pub fn reset(&mut self, names: &[String]) {
         let goes = |name: &str| names.iter().any(|named| named == name) || names.is_empty() && name.starts_with("hive");
         self.given = self.given.iter().filter(|(name, _)| !goes(name)).collect();
+    }
+
+    /// The names that have a value or a meaning.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.all(true).into_keys().chain([MEMORY_LIMIT, THREADS])
     }
 
     /// The value of a setting, or of a variable with its prefix.

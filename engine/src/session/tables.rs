@@ -26,6 +26,8 @@ pub(crate) struct Tables<'a> {
 pub(crate) struct Reads {
     snapshot: OnceCell<Arc<Snapshot>>,
     tables: RefCell<HashSet<i64>>,
+    /// The name of a temporary table or view, if any is read.
+    pub temporary: OnceCell<String>,
     folders: RefCell<HashMap<PathBuf, Vec<FileId>>>,
 }
 
@@ -60,7 +62,7 @@ impl<'a> Tables<'a> {
             let Partition { storage, location, .. } = &partitions[index];
             let format = match formats.entry(Arc::as_ptr(storage)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(self.session.format_of(table, storage)?),
+                Entry::Vacant(new) => new.insert(self.session.partition_format(table, storage)?),
             };
             group(format.clone(), values.slice(index, 1).into_columns(), location)
         };
@@ -105,9 +107,12 @@ impl Metadata for Tables<'_> {
     fn relation(&self, database: &str, name: &str) -> Result<Relation<'_>> {
         let table = self.session.refreshed(self.catalog.table(database, name)?)?;
         self.reads.tables.borrow_mut().insert(table.id);
+        if table.session.is_some() {
+            let _ = self.reads.temporary.set(table.name.clone());
+        }
         if let Some(view) = table.view.clone() {
             return Ok(Relation::View(planner::View {
-                sql: view.text,
+                sql: view.expanded,
                 database: view.database,
                 columns: table.all_columns().map(|column| column.name.clone()).collect(),
                 query_columns: view.query_columns,
@@ -124,6 +129,10 @@ impl Metadata for Tables<'_> {
 
     fn path(&self, path: &str) -> Result<planner::Table<'_>> {
         Err(Error::unsupported(format!("declare a table with LOCATION '{path}' to read it")))
+    }
+
+    fn macro_named(&self, name: &str) -> Option<&planner::Macro> {
+        self.session.macros.get(name)
     }
 
     fn setting(&self, name: &str) -> Option<String> {

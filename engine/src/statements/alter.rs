@@ -14,13 +14,19 @@ use crate::warehouse::{Commit, now};
 const TYPE_CHECK: &str = "hive.metastore.disallow.incompatible.col.type.changes";
 
 impl Run<'_> {
-    pub(super) fn alter_table(&mut self, target: &Target, change: &AlterTable) -> Result<()> {
+    pub(super) fn alter_table(&mut self, target: &Target, change: &AlterTable, view: bool) -> Result<()> {
         self.commit(|commit| {
             let (catalog, spec) = (commit.catalog, &target.partition);
             let mut table = match change {
                 AlterTable::Store { .. } | AlterTable::Location(_) => self.stored_table(catalog, &target.table)?,
                 _ => self.table(catalog, &target.table)?,
             };
+            if table.view.is_some() != view {
+                let (is, word) = if view { ("table", "TABLE") } else { ("view", "VIEW") };
+                return Err(self
+                    .source
+                    .error(target.table.span, format!("{} is a {is}: use ALTER {word}", table.name)));
+            }
             match change {
                 AlterTable::AddPartitions { partitions, if_not_exists } => {
                     return self.add_partitions(commit, &table, partitions, *if_not_exists);

@@ -27,13 +27,13 @@ impl Run<'_> {
             Command::Get(name) => self.show_setting(name),
             Command::ListSettings(with_defaults) => {
                 let all = self.session.settings.all(*with_defaults);
-                self.print(List::lines(&["set"], all.iter().map(|(name, value)| format!("{name}={value}"))))
+                self.print_lines(List::lines(&["set"], all.iter().map(|(name, value)| format!("{name}={value}"))))
             }
             Command::Reset(names) => {
                 self.session.settings.reset(names);
                 Ok(())
             }
-            Command::Source(path) => self.session.run_file(absolute(path)?, self.output),
+            Command::Source(path) => self.session.source(&absolute(path)?, self.output),
             Command::Shell(line) => self.shell(line),
             Command::Dfs(words) => self.dfs(words),
             Command::Add(kind, paths) => paths.iter().try_for_each(|path| self.add_resource(*kind, path)),
@@ -63,7 +63,7 @@ impl Run<'_> {
             None if name.contains(':') => return Err(Error::invalid(format!("{name} is undefined"))),
             None => format!("{name} is undefined"),
         };
-        self.print(List::lines(&["set"], [text]))
+        self.print_lines(List::lines(&["set"], [text]))
     }
 
     /// Only a file is ever used, so a jar or an archive need not exist.

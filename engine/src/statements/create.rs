@@ -1,13 +1,12 @@
-//! CREATE TABLE and CREATE VIEW.
+//! CREATE TABLE.
 
 use std::collections::HashSet;
 
-use hivelet_parser::ast::{self, ColumnDef, Columns, CreateTable, CreateView, ExistingView, Ident, TableName};
+use hivelet_parser::ast::{self, ColumnDef, Columns, CreateTable, Ident, TableName};
 use hivelet_serde::{DataType, Error, Result, did_you_mean};
 
 use super::{Run, check_name};
-use crate::catalog::{Buckets, Catalog, Column, Constraint, Skew, Table, View};
-use crate::session::tables::Reads;
+use crate::catalog::{Buckets, Catalog, Column, Constraint, Skew, Table};
 use crate::warehouse::{Commit, files, now};
 
 /// The most buckets that a table may have. Each is a file in every partition.
@@ -71,6 +70,8 @@ pub(super) fn check_columns(table: &Table) -> Result<()> {
         if !seen.insert(name) {
             return Err(Error::invalid(format!("{} would have two columns named {name}", table.name)));
         }
+        // The catalog keeps types as text.
+        format!("{data_type:#}").parse::<DataType>().map_err(|error| error.in_column(name))?;
         if table.view.is_none() && data_type.contains(&unstorable) {
             return Err(Error::invalid(format!("a table cannot hold the type {data_type}; CAST it")).in_column(name));
         }
@@ -129,7 +130,7 @@ impl Run<'_> {
         self.source.error(name.span, format!("a table or view named {name} already exists"))
     }
 
-    fn blank_table(&self, catalog: &Catalog, name: &TableName) -> Result<Table> {
+    pub(super) fn blank_table(&self, catalog: &Catalog, name: &TableName) -> Result<Table> {
         check_name("table", &name.name)?;
         let database = catalog.database(self.database_of(name))?;
         Ok(Table {
@@ -187,64 +188,5 @@ impl Run<'_> {
         }
         table.storage = session.checked(&table, &table.storage)?;
         check_columns(&table).map(|()| table)
-    }
-
-    pub(super) fn create_view(&mut self, create: &CreateView) -> Result<()> {
-        let CreateView { name, existing, .. } = create;
-        self.commit(|commit| {
-            let catalog = commit.catalog;
-            let old = match existing {
-                ExistingView::Alter => Some(self.table(catalog, name)?),
-                _ => catalog.find_table(self.database_of(name), &name.name)?,
-            };
-            let mut view = match (old, existing) {
-                (Some(_), ExistingView::Keep) => return Ok(()),
-                (Some(_), ExistingView::Refuse) => return Err(self.taken(name)),
-                (Some(old), _) if old.view.is_none() => {
-                    return Err(self.source.error(name.span, format!("{name} is a table")));
-                }
-                (Some(old), _) => old,
-                (None, _) => Table { location: None, ..self.blank_table(catalog, name)? },
-            };
-            let old_keys = view.partition_keys.clone();
-            self.define_view(catalog, &mut view, create)?;
-            if view.partition_keys != old_keys && !catalog.partitions(&view)?.is_empty() {
-                return Err(Error::invalid(format!(
-                    "drop the partitions of {name} before its partition columns change"
-                )));
-            }
-            catalog.put_table(&mut view)
-        })
-    }
-
-    fn define_view(&self, catalog: &Catalog, view: &mut Table, create: &CreateView) -> Result<()> {
-        let reads = Reads::default();
-        let schema = self.planning(catalog, &reads, |planner| planner.columns(&create.query))?;
-        if reads.has_table(view) {
-            return Err(self.source.error(create.name.span, format!("the view {} would read itself", create.name)));
-        }
-        let mut columns: Vec<_> =
-            schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect();
-        if !create.columns.is_empty() && create.columns.len() != columns.len() {
-            let cause = format!("the view names {} columns, but its query has {}", create.columns.len(), columns.len());
-            return Err(self.source.error(create.name.span, cause));
-        }
-        for (column, (name, comment)) in columns.iter_mut().zip(&create.columns) {
-            (column.name, column.comment) = (name.name.clone(), comment.clone());
-        }
-        view.partition_keys = columns.split_off(columns.len().saturating_sub(create.partition_names.len()));
-        if !view.partition_keys.iter().map(|key| &key.name).eq(create.partition_names.iter().map(|name| &name.name)) {
-            return Err(Error::invalid("PARTITIONED ON must name the view's last columns, in order"));
-        }
-        view.storage.columns = columns;
-        view.view = Some(View {
-            text: self.source.slice(create.query.span).to_owned(),
-            database: self.session.database.clone(),
-            query_columns: schema.names().map(str::to_owned).collect(),
-        });
-        view.properties.insert(DDL_TIME.into(), now().to_string());
-        view.properties.extend(create.properties.iter().cloned());
-        view.properties.extend(create.comment.clone().map(|comment| ("comment".into(), comment)));
-        check_columns(view)
     }
 }

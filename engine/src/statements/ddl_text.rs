@@ -1,8 +1,10 @@
 //! Definitions as DDL that runs again, here and in Hive.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::Path;
 
+use hivelet_parser::quoted;
 use hivelet_serde::DataType;
 
 use crate::catalog::{Column, Constraint, Database, Properties, Table, View};
@@ -49,10 +51,6 @@ fn literal(text: &str) -> String {
 /// `text` as one word for a shell.
 pub(super) fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', "'\\''"))
-}
-
-fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
 }
 
 fn is_plain(name: &str) -> bool {
@@ -161,11 +159,15 @@ pub(super) fn create_table(table: &Table, qualified: bool, root: &Path) -> Strin
 }
 
 fn create_view(table: &Table, view: &View, name: &str) -> String {
-    let mut words = vec![format!("CREATE VIEW {name}")];
-    if table.all_columns().zip(&view.query_columns).any(|(column, own)| column.name != *own || column.comment.is_some())
-    {
+    let mut words = vec![format!("CREATE {}VIEW {name}", if table.session.is_some() { "TEMPORARY " } else { "" })];
+    let (mut query, pairs) = (view.expanded.clone(), table.all_columns().zip(&view.query_columns));
+    let repeats = HashSet::<&String>::from_iter(&view.query_columns).len() < view.query_columns.len();
+    if repeats || table.all_columns().any(|column| column.comment.is_some()) {
         let column = |column: &Column| commented(quoted(&column.name), column.comment.as_ref());
         words.push(format!("({})", joined(table.all_columns(), ", ", column)));
+    } else if pairs.clone().any(|(column, own)| column.name != *own) {
+        let items = joined(pairs, ", ", |(column, own)| format!("{} AS {}", quoted(own), quoted(&column.name)));
+        query = format!("SELECT {items} FROM ({query}) {}", quoted(&table.full_name()));
     }
     words.extend(table.properties.get("comment").map(|comment| format!("COMMENT {}", literal(comment))));
     if !table.partition_keys.is_empty() {
@@ -174,5 +176,5 @@ fn create_view(table: &Table, view: &View, name: &str) -> String {
     if table.properties.keys().any(|key| key != "comment" && key != super::create::DDL_TIME) {
         words.push(properties_clause(&table.properties));
     }
-    format!("{} AS {}", words.join(" "), view.text)
+    format!("{} AS {query}", words.join(" "))
 }

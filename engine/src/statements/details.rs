@@ -104,7 +104,7 @@ pub(super) fn extended(subject: &Subject) -> Vec<String> {
         java_map(&subject.serde_properties()),
     );
     let Table { name, database, owner, created, .. } = table;
-    let query = table.view.as_ref().map_or("null", |view| &view.text);
+    let (query, expanded) = table.view.as_ref().map_or(("null", "null"), |view| (&view.text, &view.expanded));
     let (heading, text) = match partition {
         Some(partition) => (
             "Detailed Partition Information",
@@ -119,7 +119,7 @@ pub(super) fn extended(subject: &Subject) -> Vec<String> {
             "Detailed Table Information",
             format!(
                 "Table(tableName:{name}, dbName:{database}, owner:{owner}, createTime:{created}, lastAccessTime:0, retention:0, \
-             sd:{descriptor}, partitionKeys:{}, parameters:{}, viewOriginalText:{query}, viewExpandedText:{query}, \
+             sd:{descriptor}, partitionKeys:{}, parameters:{}, viewOriginalText:{query}, viewExpandedText:{expanded}, \
              tableType:{}, rewriteEnabled:false)",
                 java_list(table.partition_keys.iter().map(field)),
                 java_map(&table.properties),
@@ -186,8 +186,8 @@ pub(super) fn formatted(subject: &Subject) -> Lines {
     lines.extend(property_lines("Storage Desc Params:", &subject.serde_properties()));
     if let Some(view) = &table.view {
         lines.extend([line(""), line("# View Information")]);
-        for name in ["View Original Text:", "View Expanded Text:"] {
-            lines.extend(view.text.lines().enumerate().map(|(at, text)| entry(if at == 0 { name } else { "" }, text)));
+        for (name, query) in [("View Original Text:", &view.text), ("View Expanded Text:", &view.expanded)] {
+            lines.extend(query.lines().enumerate().map(|(at, text)| entry(if at == 0 { name } else { "" }, text)));
         }
         lines.push(entry("View Rewrite Enabled:", "No"));
     }

@@ -49,7 +49,11 @@ impl Run<'_> {
                     format!("{} is an external table, whose files are not the warehouse's to remove", table.name);
                 return Err(self.source.error(target.table.span, cause));
             }
-            let partitions = self.named_partitions(commit.catalog, &table, &target.partition)?;
+            let partitions = if target.partition.len() < table.partition_keys.len() {
+                self.matching_partitions(commit.catalog, &table, std::slice::from_ref(&target.partition))?
+            } else {
+                self.named_partitions(commit.catalog, &table, &target.partition)?
+            };
             let whole = table.location.iter().filter(|_| table.partition_keys.is_empty());
             for location in whole.chain(partitions.iter().flat_map(|partition| &partition.location)) {
                 let folder = self.session.warehouse.path(location)?;

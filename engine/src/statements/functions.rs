@@ -1,13 +1,14 @@
-//! CREATE, DROP and DESCRIBE FUNCTION. A created function is another name for a registered one.
+//! Functions and macros. A created function is another name for a registered one.
 
 use std::borrow::Cow;
 
-use hivelet_parser::ast::TableName;
+use hivelet_parser::ast::{Expr, Ident, TableName};
 use hivelet_serde::function::Functions;
-use hivelet_serde::{Error, Result, did_you_mean};
+use hivelet_serde::{DataType, Error, Result, did_you_mean};
 
 use super::{List, Run};
 use crate::catalog::Catalog;
+use crate::session::tables::Reads;
 
 /// The registered name of `target`, which is such a name or the class of one of Hive's own functions.
 fn registered(functions: &Functions, target: &str) -> Result<String> {
@@ -68,6 +69,21 @@ impl Run<'_> {
         match existed {
             true if !temporary => self.commit(|commit| commit.catalog.put_function(&lasting, None)),
             false if !self.ignores_missing(if_exists) => Err(Error::invalid(format!("function {name} does not exist"))),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn create_macro(&mut self, name: &str, parameters: &[(Ident, DataType)], body: &Expr) -> Result<()> {
+        let bound = self.read(|catalog| {
+            self.planning(catalog, &Reads::default(), |planner| planner.define_macro(parameters, body))
+        })?;
+        self.session.macros.insert(name.to_owned(), bound);
+        Ok(())
+    }
+
+    pub(super) fn drop_macro(&mut self, name: &str, if_exists: bool) -> Result<()> {
+        match self.session.macros.remove(name) {
+            None if !self.ignores_missing(if_exists) => Err(Error::invalid(format!("macro {name} does not exist"))),
             _ => Ok(()),
         }
     }

@@ -82,7 +82,7 @@ impl Run<'_> {
         let location = partition.as_ref().map_or(&table.location, |partition| &partition.location);
         let folder = self.session.warehouse.path(location.as_ref().expect("only views have no location"))?;
         check_writable(&folder)?;
-        let storage = table.storage_for_write(partition.as_ref(), load.overwrite);
+        let storage = self.session.storage_for_write(&table, partition.as_ref().filter(|_| !load.overwrite))?;
         Ok((table, partition, Destination { folder, storage }))
     }
 }

@@ -17,11 +17,12 @@ mod partitions;
 mod query;
 mod repair;
 mod show;
+mod view;
 mod write;
 
 use hivelet_parser::Source;
-use hivelet_parser::ast::{Statement, TableName};
-use hivelet_serde::{Block, Column, DataType, Error, Field, Result};
+use hivelet_parser::ast::{Show, Statement, TableName};
+use hivelet_serde::{Block, Column, DataType, Error, Field, Result, Schema};
 
 use crate::catalog::{Catalog, Table};
 use crate::warehouse::Commit;
@@ -52,14 +53,19 @@ impl<'a> Run<'a> {
             Statement::DropDatabase { name, if_exists, cascade } => self.drop_database(name, *if_exists, *cascade),
             Statement::CreateTable(create) => self.create_table(create),
             Statement::CreateView(create) => self.create_view(create),
-            Statement::AlterTable(target, change) => self.alter_table(target, change),
+            Statement::AlterTable { target, change, view } => self.alter_table(target, change, *view),
             Statement::DropTable { name, view, if_exists, purge } => self.drop_table(name, *view, *if_exists, *purge),
             Statement::Truncate(target) => self.truncate(target),
             Statement::Repair { name, add, drop } => self.repair(name, *add, *drop),
-            // Plans come from the files themselves, so there are no statistics to keep.
-            Statement::Analyze(target) => self.read(|catalog| self.table(catalog, &target.table)).map(drop),
+            // Plans come from the files themselves, however many they are, so there are no statistics to keep.
+            Statement::Maintain(target) => self.read(|catalog| self.table(catalog, &target.table)).map(drop),
             Statement::CreateFunction { name, target, temporary } => self.create_function(name, target, *temporary),
             Statement::DropFunction { name, temporary, if_exists } => self.drop_function(name, *temporary, *if_exists),
+            Statement::CreateMacro { name, parameters, body } => self.create_macro(name, parameters, body),
+            Statement::DropMacro { name, if_exists } => self.drop_macro(name, *if_exists),
+            Statement::Show(show @ (Show::CreateTable(_) | Show::CreateDatabase(_))) => {
+                self.read(|catalog| self.show(catalog, show)).and_then(|list| self.print_lines(list))
+            }
             Statement::Show(show) => self.read(|catalog| self.show(catalog, show)).and_then(|list| self.print(list)),
             Statement::Describe(subject, detail) => {
                 self.read(|catalog| self.describe(catalog, subject, *detail)).and_then(|list| self.print(list))
@@ -100,7 +106,17 @@ impl<'a> Run<'a> {
         if_exists || self.session.settings.flag("hive.exec.drop.ignorenonexistent")
     }
 
-    fn print(&mut self, List { columns, rows }: List) -> Result<()> {
+    fn print(&mut self, list: List) -> Result<()> {
+        self.print_after(|output, columns, header| output.begin(columns, header), list)
+    }
+
+    /// Prints a result that is a text, with a row for each line.
+    fn print_lines(&mut self, list: List) -> Result<()> {
+        self.print_after(|output, column, header| output.begin_lines(column, header), list)
+    }
+
+    fn print_after(&mut self, begin: fn(&mut dyn Output, &Schema, bool) -> Result<()>, list: List) -> Result<()> {
+        let List { columns, rows } = list;
         let schema = columns.iter().map(|name| Field::new(*name, DataType::String)).collect();
         let header = !self.summary.command && self.session.settings.flag("hive.cli.print.header");
         // Hive prints a space for each field that a line lacks.
@@ -108,7 +124,7 @@ impl<'a> Run<'a> {
             let cells = rows.iter().map(|row: &Vec<String>| row.get(index).map_or(" ", String::as_str));
             Column::collect(&DataType::String, cells)
         };
-        self.output.begin(&schema, header)?;
+        begin(self.output, &schema, header)?;
         self.summary.fetched = Some(rows.len() as u64);
         self.output.rows(Block::new((0..columns.len()).map(column).collect(), rows.len()))
     }

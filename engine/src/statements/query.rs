@@ -110,6 +110,6 @@ impl Run<'_> {
                 Ok(writes.iter().map(|write| write.explain(self.session)).collect())
             })
         })?;
-        self.print(List::lines(&["Explain"], text.lines()))
+        self.print_lines(List::lines(&["Explain"], text.lines()))
     }
 }

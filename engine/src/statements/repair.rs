@@ -38,7 +38,8 @@ impl Run<'_> {
             Ok(lines)
         };
         let lines = if add || drop { self.commit(|commit| repair(commit.catalog)) } else { self.read(repair) }?;
-        self.print(List::lines(&["result"], lines))
+        // Hive prints no header here.
+        self.print_after(|output, column, _| output.begin_lines(column, false), List::lines(&["result"], lines))
     }
 
     /// The folders that are no partition yet, and the partitions that have no folder.

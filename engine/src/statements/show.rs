@@ -1,5 +1,7 @@
 //! SHOW.
 
+use std::collections::BTreeSet;
+
 use hivelet_parser::ast::{Listing, PartitionSpec, Show};
 use hivelet_serde::java::Regex;
 use hivelet_serde::{Format, Result};
@@ -78,7 +80,8 @@ impl Run<'_> {
                 List::lines(&["createdb_stmt"], ddl_text::create_database(&catalog.database(name)?, root).lines())
             }
             Show::Functions(pattern) => {
-                let names = self.functions(catalog)?.names().into_iter().map(str::to_owned).collect::<Vec<_>>();
+                let mut names: BTreeSet<_> = self.session.macros.keys().cloned().collect();
+                names.extend(self.functions(catalog)?.names().into_iter().map(str::to_owned));
                 List::lines(&["tab_name"], matching(pattern, names)?)
             }
             Show::Formats => {

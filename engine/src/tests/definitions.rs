@@ -96,6 +96,64 @@ fn a_view_survives_show_create_and_cannot_read_itself() {
 }
 
 #[test]
+fn a_view_keeps_its_meaning_and_its_text_runs_in_any_database() {
+    let queries = [
+        "SELECT DISTINCT * FROM t",
+        "SELECT * FROM t UNION ALL SELECT * FROM u",
+        "SELECT a, b FROM t JOIN u ON a = b WHERE EXISTS (SELECT * FROM u x WHERE x.b = a)",
+        "SELECT _c2 AS c FROM (SELECT *, 10, 20, 30 FROM t, u) x",
+        "WITH w AS (SELECT struct(*) AS s FROM t) SELECT s, w.s.col1 FROM w",
+        "SELECT * FROM t JOIN (SELECT b AS a FROM u) x USING (a)",
+    ];
+    for query in queries {
+        let tables = "CREATE TABLE t AS SELECT 1 AS a UNION ALL SELECT 1; CREATE TABLE u AS SELECT 1 AS b";
+        let mut fixture = Fixture::new(&format!("{tables}; CREATE VIEW v AS {query}"));
+        let (rows, create) = (fixture.run(query), fixture.run("SHOW CREATE TABLE v"));
+        fixture.run("ALTER TABLE t ADD COLUMNS (b DOUBLE); INSERT OVERWRITE TABLE t SELECT a, rand() FROM t");
+        assert_eq!(fixture.run("CREATE DATABASE other; USE other; SELECT * FROM default.v"), rows, "{create}");
+        assert_eq!(fixture.run(&format!("{create}; SELECT * FROM v")), rows, "{create}");
+    }
+    let twins = "CREATE VIEW v (x, y) AS SELECT * FROM (SELECT 1 AS a, 2 AS a) t";
+    assert_eq!(Fixture::new(twins).run("SELECT y, x FROM v"), "2\t1\n");
+}
+
+#[test]
+fn only_a_temporary_view_reads_what_is_temporary() {
+    let mut fixture = Fixture::new("CREATE TEMPORARY TABLE t AS SELECT 1 AS a");
+    fixture.fails("CREATE VIEW v AS SELECT * FROM t", "t is temporary");
+    assert_eq!(fixture.run("CREATE OR REPLACE TEMPORARY VIEW v AS SELECT * FROM t; SELECT * FROM v"), "1\n");
+    assert_eq!(run(&mut open(&fixture.path("warehouse")), "SHOW TABLES"), "");
+}
+
+#[test]
+fn a_table_of_spark_does_not_own_the_folder_that_it_is_given() {
+    let mut fixture = Fixture::new(
+        "CREATE TABLE spark_catalog.default.t (p STRING, at TIMESTAMP_NTZ, s STRUCT<a: INT, b: INT>)
+         USING textfile OPTIONS (`path` '${dir}/t') PARTITIONED BY (p)",
+    );
+    fixture.run("INSERT INTO t (at, p) VALUES ('2024-01-02 03:04:05', 'x'); DROP TABLE awsdatacatalog.default.t");
+    assert!(fixture.path("t/p=x/000000_0").is_file());
+    fixture.fails("CREATE TABLE u (a INT) USING textfile OPTIONS (header 'true')", "only path is supported");
+}
+
+#[test]
+fn statements_that_would_mislead_are_refused() {
+    let mut fixture = Fixture::new(
+        "CREATE TABLE t (a INT) PARTITIONED BY (day STRING) TBLPROPERTIES ('immutable'='true');
+         CREATE VIEW v AS SELECT 1; INSERT INTO t VALUES (1, 'x'); INSERT INTO t VALUES (2, 'y')",
+    );
+    fixture.fails("ALTER TABLE t ADD PARTITION (day=2024-01-31)", "needs quotes");
+    fixture.fails("INSERT INTO t VALUES (3, 'x')", "immutable");
+    fixture.fails("ALTER VIEW t RENAME TO u", "use ALTER TABLE");
+    fixture.fails("ALTER TABLE v RENAME TO u", "use ALTER VIEW");
+    fixture.fails("CREATE TABLE u (at TIMESTAMP WITH LOCAL TIME ZONE)", "use TIMESTAMP");
+    fixture.write("broken.hql", "SELECT 1;\nSELECT nothing");
+    fixture.fails("SOURCE ${dir}/broken.hql", "broken.hql: unknown column nothing");
+    let upkeep = "ALTER TABLE t PARTITION (day='x') CONCATENATE; ALTER TABLE t UPDATE STATISTICS SET ('numRows'='9')";
+    assert_eq!(fixture.run(&format!("{upkeep}; SELECT count(*) FROM t")), "2\n");
+}
+
+#[test]
 fn ddl_of_hive_1_to_4_and_athena_runs() {
     let stored = "STORED AS INPUTFORMAT 'org.apache.hadoop.mapred.TextInputFormat'
                   OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'";

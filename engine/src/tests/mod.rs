@@ -32,6 +32,11 @@ pub(crate) fn before_change() -> io::Result<()> {
     outcome
 }
 
+/// A hook belongs to one thread, so statements must stay on it.
+pub(crate) fn has_hook() -> bool {
+    HOOK.with_borrow(Option::is_some)
+}
+
 /// Runs `work`, and calls `hook` before each of its changes to the disk.
 fn with_hook<T>(hook: impl FnMut() -> io::Result<()> + 'static, work: impl FnOnce() -> T) -> T {
     HOOK.set(Some(Box::new(hook)));

@@ -52,21 +52,40 @@ fn a_random_value_is_drawn_once_for_each_row() {
     assert_eq!(fixture.run("SELECT count(*) FROM (SELECT r FROM low UNION ALL SELECT r FROM high) x"), "500\n");
 }
 
-#[test]
-fn a_short_statement_cannot_grow_without_bound() {
-    // Unoptimized code needs a main thread's stack to reach the limits, which is more than a test gets.
-    std::thread::Builder::new().stack_size(8 << 20).spawn(grow_statements).unwrap().join().unwrap();
+/// `count` queries, in each of which `@` is the one before.
+fn chain(count: usize, body: &str) -> String {
+    let link = |n: usize| format!(", w{n} AS ({})", body.replace('@', &format!("w{}", n - 1)));
+    format!("WITH w0 AS (SELECT 1 AS a){} SELECT count(*) FROM w{count}", (1..=count).map(link).collect::<String>())
 }
 
-fn grow_statements() {
-    let mut fixture = fixture();
-    let chain = |count: usize, body: &str| {
-        let link = |n: usize| format!(", w{n} AS ({})", body.replace('@', &format!("w{}", n - 1)));
-        format!("WITH w0 AS (SELECT 1 AS a){} SELECT count(*) FROM w{count}", (1..=count).map(link).collect::<String>())
+#[test]
+fn the_deepest_statements_run_on_a_small_stack() {
+    let deepest = || {
+        let mut fixture = Fixture::new("CREATE TABLE v0 AS SELECT 1 AS a");
+        assert_eq!(fixture.run(&chain(99, "SELECT a + 1 AS a FROM @ GROUP BY a")), "1\n");
+        let joins: String = (0..400).map(|n| format!(" LEFT JOIN v0 t{n} ON t{n}.a = v0.a")).collect();
+        assert_eq!(fixture.run(&format!("SELECT t399.a FROM v0{joins}")), "1\n");
+        assert_eq!(fixture.run(&format!("SELECT a{} FROM v0", " + a".repeat(498))), "499\n");
+        let views: String =
+            (0..30).map(|n| format!("CREATE VIEW v{} AS SELECT * FROM (FROM v{n} SELECT a) t;", n + 1)).collect();
+        assert_eq!(fixture.run(&format!("{views} SELECT * FROM v30")), "1\n");
     };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(deepest).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_short_statement_cannot_grow_without_bound() {
+    let mut fixture = fixture();
     assert_eq!(fixture.run(&chain(40, "SELECT a * a AS a FROM @ WHERE a BETWEEN 0 AND 2")), "1\n");
     fixture.fails(&chain(20, "SELECT a FROM @ UNION ALL SELECT a FROM @"), "at most 20000 queries");
     fixture.fails(&chain(200, "SELECT a FROM @"), "at most 100 deep");
     let joins: String = (0..600).map(|n| format!(", (SELECT 1) t{n}")).collect();
     fixture.fails(&format!("SELECT 1 FROM t{joins}"), "at most 500 joins");
+    let windows: String = (0..600).map(|n| format!(", rank() OVER (ORDER BY a + {n})")).collect();
+    fixture.fails(&format!("SELECT 1{windows} FROM (SELECT 1 AS a) x"), "at most 500 joins");
+    fixture.fails(&chain(40, &format!("SELECT (SELECT a FROM @){} AS a", " + 1".repeat(400))), "at most 500 operators");
+    fixture.fails(&chain(60, "SELECT array(array(a)) AS a FROM @"), "a type may nest 100 deep");
+    fixture.fails(&chain(60, "SELECT struct(a, a) AS a FROM @"), "100000 parts");
+    let doubling = "CREATE TEMPORARY MACRO m(x INT) m(x) + m(x);".repeat(20);
+    fixture.fails(&format!("CREATE TEMPORARY MACRO m(x INT) x; {doubling}"), "at most 10000 operations");
 }

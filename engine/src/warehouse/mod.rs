@@ -73,7 +73,8 @@ pub(crate) fn absolute(text: &str) -> Result<PathBuf> {
 impl Warehouse {
     /// Nothing is made in `root` until the first write.
     pub fn new(root: &Path, control: Control) -> Result<Self> {
-        let root = files::real(&std::path::absolute(root).map_err(files::failed(root))?);
+        let root = root.to_str().map_or_else(|| std::path::absolute(root).map_err(files::failed(root)), absolute);
+        let root = files::real(&root.map_err(|error| error.context("the warehouse must be a local folder"))?);
         let work = Work(root.join(PRIVATE).join("work"));
         let session = Job::new(&root, &work);
         let catalog = Catalog::new(root.join(PRIVATE).join("catalog.sqlite"), session.id.clone(), control);

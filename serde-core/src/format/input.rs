@@ -19,6 +19,11 @@ pub trait InputFormat: Send + Sync {
         &[]
     }
 
+    /// Whether its files hold their columns' names and types, so that each file is matched to the table by itself.
+    fn names_columns(&self) -> bool {
+        false
+    }
+
     /// Checks a table's columns and properties when it is declared or opened, and may correct them.
     fn prepare(&self, _table: &mut TableDef) -> Result<()> {
         Ok(())

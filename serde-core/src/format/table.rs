@@ -131,6 +131,11 @@ impl Table {
         Ok(&*self.container()?.0)
     }
 
+    /// Whether its files [name their columns](InputFormat::names_columns).
+    pub fn names_columns(&self) -> bool {
+        self.input().is_ok_and(InputFormat::names_columns)
+    }
+
     /// The encoder of this table's files, for a [`Writer`](crate::Writer).
     pub fn encoder(&self, options: &WriteOptions) -> Result<FileEncoder> {
         self.container()?.1.encoder(self, options)

@@ -1,5 +1,7 @@
 //! Statements, and the commands of Hive's command line.
 
+use hivelet_serde::DataType;
+
 use super::{AlterTable, CreateTable, CreateView, Cte, Expr, Format, FromClause, Ident, Query, TableName};
 
 /// Keys and values, in the order written.
@@ -36,7 +38,14 @@ pub enum Statement {
     /// `CREATE VIEW`, or `ALTER VIEW ... AS`.
     CreateView(Box<CreateView>),
     /// `ALTER TABLE` or `ALTER VIEW`.
-    AlterTable(Target, AlterTable),
+    AlterTable {
+        /// The table, view or partition.
+        target: Target,
+        /// What changes.
+        change: AlterTable,
+        /// Whether `VIEW` is written.
+        view: bool,
+    },
     /// `DROP TABLE` or `DROP VIEW`.
     DropTable {
         /// Its name.
@@ -59,8 +68,24 @@ pub enum Statement {
         /// Whether partitions with no folder are dropped.
         drop: bool,
     },
-    /// `ANALYZE TABLE`.
-    Analyze(Target),
+    /// `ANALYZE TABLE`, and the forms of `ALTER TABLE` that change neither rows nor definitions.
+    Maintain(Target),
+    /// `CREATE TEMPORARY MACRO`.
+    CreateMacro {
+        /// Its name.
+        name: String,
+        /// The names and types of its arguments.
+        parameters: Vec<(Ident, DataType)>,
+        /// Its value.
+        body: Expr,
+    },
+    /// `DROP TEMPORARY MACRO`.
+    DropMacro {
+        /// Its name.
+        name: String,
+        /// `IF EXISTS`.
+        if_exists: bool,
+    },
     /// `CREATE FUNCTION`.
     CreateFunction {
         /// The new name.

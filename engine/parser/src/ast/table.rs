@@ -137,6 +137,8 @@ pub struct CreateView {
     pub name: TableName,
     /// What happens if it exists.
     pub existing: ExistingView,
+    /// Whether it lasts only as long as the session.
+    pub temporary: bool,
     /// New names for the query's columns, with comments.
     pub columns: Vec<(Ident, Option<String>)>,
     /// `COMMENT`.

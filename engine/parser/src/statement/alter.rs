@@ -18,16 +18,25 @@ impl Parser<'_> {
         };
         let target = self.target()?;
         if view && ["AS", "SELECT", "WITH"].iter().any(|word| self.at(word)) {
-            return self.view(target.table, ExistingView::Alter);
+            return self.view(target.table, ExistingView::Alter, false);
         }
         if self.eat("RECOVER PARTITIONS") {
             return Ok(Statement::Repair { name: target.table, add: true, drop: false });
         }
-        self.refuse(
-            &["COMPACT", "CONCATENATE", "ARCHIVE", "UNARCHIVE"],
-            "INSERT OVERWRITE from the table merges its files",
-        )?;
-        self.refuse(&["UPDATE STATISTICS", "SET SKEWED LOCATION", "ENABLE", "DISABLE"], "nothing here would use it")?;
+        if self.eat_any(&["CONCATENATE", "UPDATE COLUMNS"]) {
+            self.cascade();
+            return Ok(Statement::Maintain(target));
+        }
+        if self.eat("UPDATE STATISTICS") {
+            self.after("FOR COLUMN", Self::identifier)?;
+            self.expect("SET")?;
+            return self.properties().map(|_| Statement::Maintain(target));
+        }
+        self.refuse(&["COMPACT", "ARCHIVE", "UNARCHIVE"], "INSERT OVERWRITE from the table merges its files")?;
+        self.refuse(&["SET SKEWED LOCATION", "ENABLE", "DISABLE"], "nothing here would use it")?;
+        self.refuse(&["DROP COLUMN", "DROP COLUMNS"], "REPLACE COLUMNS lists the columns that stay")?;
+        self.refuse(&["RENAME COLUMN", "ALTER COLUMN", "MODIFY"], "write CHANGE old_name new_name type")?;
+        self.refuse(&["ADD COLUMN"], "write ADD COLUMNS (name type, ...)")?;
         let start = self.span();
         let change = self.alter_table()?;
         let takes_partition =
@@ -35,7 +44,7 @@ impl Parser<'_> {
         if !takes_partition && !target.partition.is_empty() {
             return Err(self.source.error(self.span_from(start), "this applies to a whole table, not to a partition"));
         }
-        Ok(Statement::AlterTable(target, change))
+        Ok(Statement::AlterTable { target, change, view })
     }
 
     fn alter_database(&mut self) -> Result<Statement> {
@@ -79,7 +88,6 @@ impl Parser<'_> {
             }
             AlterTable::AddPartitions { partitions, if_not_exists }
         } else if self.eat("DROP") {
-            self.refuse(&["COLUMN"], "REPLACE COLUMNS lists the columns that stay")?;
             let if_exists = self.eat("IF EXISTS");
             let partitions = self.list(|parser| parser.partition_filter(&COMPARISONS))?;
             self.eat("IGNORE PROTECTION");

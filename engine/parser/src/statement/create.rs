@@ -14,14 +14,20 @@ impl Parser<'_> {
         if self.eat_database() {
             return self.create_database();
         }
-        if let Some(existing) =
-            self.eat_one_of(&[("OR REPLACE VIEW", ExistingView::Replace), ("VIEW", ExistingView::Refuse)])
-        {
+        let (replace, temporary) = (self.eat("OR REPLACE"), self.eat_any(&["TEMPORARY", "TEMP"]));
+        if replace || self.at("VIEW") {
+            self.expect("VIEW")?;
+            let existing = if replace { ExistingView::Replace } else { ExistingView::Refuse };
             let existing = if self.eat("IF NOT EXISTS") { ExistingView::Keep } else { existing };
             let name = self.table_name()?;
-            return self.view(name, existing);
+            return self.view(name, existing, temporary);
         }
-        let temporary = self.eat("TEMPORARY");
+        if temporary && self.eat("MACRO") {
+            let name = self.identifier()?.name;
+            let parameter = |parser: &mut Self| Ok((parser.identifier()?, parser.data_type()?));
+            let parameters = if self.eat("( )") { Vec::new() } else { self.parenthesized_list(parameter)? };
+            return Ok(Statement::CreateMacro { name, parameters, body: self.expression()? });
+        }
         if self.eat("FUNCTION") {
             let name = self.table_name()?;
             self.expect("AS")?;
@@ -35,7 +41,10 @@ impl Parser<'_> {
         let (if_not_exists, name) = (self.eat("IF NOT EXISTS"), self.table_name()?);
         let mut clauses = TableClauses::default();
         let mut columns = self.table_columns(&mut clauses.constraints)?;
+        let of_spark = self.using(&mut clauses)?;
         self.table_clauses(&mut clauses)?;
+        // In Spark, a table that is given its folder does not own it.
+        let external = external || of_spark && clauses.location.is_some();
         if transactional {
             clauses.properties.push(("transactional".into(), "true".into()));
         }
@@ -57,7 +66,7 @@ impl Parser<'_> {
     }
 
     /// What follows a view's name.
-    pub(super) fn view(&mut self, name: TableName, existing: ExistingView) -> Result<Statement> {
+    pub(super) fn view(&mut self, name: TableName, existing: ExistingView, temporary: bool) -> Result<Statement> {
         let column = |parser: &mut Self| Ok((parser.identifier()?, parser.after("COMMENT", Self::string)?));
         let columns = if self.at("(") { self.parenthesized_list(column)? } else { Vec::new() };
         let comment = self.after("COMMENT", Self::string)?;
@@ -67,7 +76,7 @@ impl Parser<'_> {
             self.expect("AS")?;
         }
         let query = self.query()?;
-        let view = CreateView { name, existing, columns, comment, partition_names, properties, query };
+        let view = CreateView { name, existing, temporary, columns, comment, partition_names, properties, query };
         Ok(Statement::CreateView(Box::new(view)))
     }
 
@@ -152,10 +161,30 @@ impl Parser<'_> {
         while self.eat_any(&options) {}
     }
 
+    /// Spark's `USING format [OPTIONS (path '...')]`, if it is next.
+    fn using(&mut self, clauses: &mut TableClauses) -> Result<bool> {
+        let Some(format) = self.after("USING", Self::any_name)? else { return Ok(false) };
+        clauses.format.file = Some(FileFormat::Named(format.name));
+        let path = |parser: &mut Self| {
+            if !parser.eat_any(&["path", "`path`", "'path'", "\"path\""]) {
+                let cause = "of Spark's OPTIONS only path is supported; give the rest as ROW FORMAT or TBLPROPERTIES";
+                return Err(parser.source.error(parser.span(), cause));
+            }
+            parser.eat("=");
+            parser.string()
+        };
+        clauses.location =
+            self.after("OPTIONS", |parser| parser.parenthesized_list(path))?.and_then(|mut all| all.pop());
+        Ok(true)
+    }
+
     /// Hive wants these in one order, but nothing depends on it.
     fn table_clauses(&mut self, clauses: &mut TableClauses) -> Result<()> {
         loop {
-            self.refuse(&["STORED BY"], "a table must be a folder of files, with no storage handler")?;
+            self.refuse(
+                &["STORED BY", "PARTITIONED BY SPEC"],
+                "a table must be a folder of files, with no storage handler",
+            )?;
             if self.eat("COMMENT") {
                 clauses.comment = Some(self.string()?);
             } else if self.eat("PARTITIONED BY") {

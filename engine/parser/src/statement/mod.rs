@@ -8,7 +8,7 @@ mod write;
 
 use hivelet_serde::{Error, Result};
 
-use crate::ast::{PartitionKey, PartitionSpec, Statement, Target};
+use crate::ast::{Expr, ExprKind, PartitionKey, PartitionSpec, Statement, Target};
 use crate::{Parser, Source};
 
 pub(crate) use command::is_command;
@@ -18,14 +18,16 @@ const NO_TRANSACTIONS: &str = "tables are not transactional; INSERT OVERWRITE re
 const NO_GRANTS: &str = "the file system's permissions decide who may read and write";
 
 /// Hive's statements that hivelet does not run, and what to do instead.
-const UNSUPPORTED: [(&[&str], &str); 8] = [
+const UNSUPPORTED: [(&[&str], &str); 10] = [
     (&["CREATE INDEX", "ALTER INDEX", "DROP INDEX", "SHOW INDEX", "SHOW INDEXES", "SHOW FORMATTED"], NO_INDEXES),
     (&["UPDATE", "DELETE FROM", "MERGE", "START TRANSACTION", "COMMIT", "ROLLBACK", "ABORT"], NO_TRANSACTIONS),
     (&["SHOW TRANSACTIONS", "SHOW COMPACTIONS", "SHOW LOCKS", "LOCK", "UNLOCK"], "each statement commits by itself"),
     (&["GRANT", "REVOKE", "CREATE ROLE", "DROP ROLE", "SHOW GRANT", "SHOW ROLE", "SHOW ROLES"], NO_GRANTS),
     (&["SHOW CURRENT ROLES", "SHOW PRINCIPALS"], NO_GRANTS),
     (&["CREATE MATERIALIZED VIEW", "ALTER MATERIALIZED VIEW", "DROP MATERIALIZED VIEW"], "use CREATE TABLE ... AS"),
-    (&["CREATE TEMPORARY MACRO", "DROP TEMPORARY MACRO"], "write the expression out, or put it in a variable"),
+    (&["SHOW MATERIALIZED VIEWS"], "there are none"),
+    (&["SHOW CONF"], "SET name shows a setting"),
+    (&["EXPLAIN ANALYZE", "EXPLAIN DEPENDENCY", "EXPLAIN AUTHORIZATION", "EXPLAIN DDL"], "use plain EXPLAIN"),
     (&["EXPORT", "IMPORT", "REPL"], "copy the table's folder, and run the text of SHOW CREATE TABLE beside it"),
 ];
 
@@ -91,7 +93,8 @@ impl Parser<'_> {
     }
 
     fn explain(&mut self) -> Result<Statement> {
-        while self.eat_any(&["EXTENDED", "FORMATTED", "LOGICAL", "CBO"]) {}
+        while self.eat_any(&["EXTENDED", "FORMATTED", "LOGICAL", "CBO", "VECTORIZATION", "ONLY", "SUMMARY", "DETAIL"]) {
+        }
         Ok(Statement::Explain(Box::new(self.nested(Self::statement)?)))
     }
 
@@ -106,6 +109,9 @@ impl Parser<'_> {
                 if_exists: self.eat("IF EXISTS"),
                 name: self.table_name()?,
             });
+        }
+        if self.eat("TEMPORARY MACRO") {
+            return Ok(Statement::DropMacro { if_exists: self.eat("IF EXISTS"), name: self.identifier()?.name });
         }
         let Some(view) = self.eat_one_of(&[("TABLE", false), ("VIEW", true)]) else {
             return Err(self.expected("TABLE, VIEW, DATABASE or FUNCTION"));
@@ -141,7 +147,7 @@ impl Parser<'_> {
             self.list(Self::identifier)?;
         }
         self.eat_any(&["NOSCAN", "PARTIALSCAN"]);
-        Ok(Statement::Analyze(target))
+        Ok(Statement::Maintain(target))
     }
 
     /// `table [PARTITION (...)]`.
@@ -160,9 +166,18 @@ impl Parser<'_> {
         self.parenthesized_list(|parser| {
             let column = parser.identifier()?;
             Ok(match parser.eat_one_of(operators) {
-                Some(operator) => PartitionKey { column, operator, value: Some(parser.expression()?) },
+                Some(operator) => PartitionKey { column, operator, value: Some(parser.partition_value()?) },
                 None => PartitionKey { column, operator: "=", value: None },
             })
         })
+    }
+
+    /// Arithmetic is refused, since a date that lost its quotes would pass for a subtraction.
+    fn partition_value(&mut self) -> Result<Expr> {
+        let value = self.expression()?;
+        if matches!(value.kind, ExprKind::Operator("-" | "/")) && value.args.len() == 2 {
+            return Err(self.source.error(value.span, "this partition value needs quotes"));
+        }
+        Ok(value)
     }
 }

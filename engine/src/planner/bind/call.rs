@@ -13,6 +13,12 @@ use crate::plan::{AggregateCall, Expr, Frame, Lateral, Plan, SortKey, WindowCall
 impl Stage<'_, '_> {
     pub(super) fn function(&mut self, expr: &ast::Expr, call: &ast::Call, clause: Clause) -> Result<Expr> {
         let (binder, name) = (self.binder, call.name.name.as_str());
+        if let Some(called) =
+            binder.planner.metadata.macro_named(name).filter(|_| call.over.is_none() && !call.distinct)
+        {
+            let args = self.arguments(&expr.args, clause)?;
+            return binder.at(expr.span, self.macro_call(name, called, args));
+        }
         let kind = match name {
             "if" | "coalesce" | "nvl" | "grouping" => FunctionKind::Scalar,
             _ => binder.at(call.name.span, binder.planner.functions.find(name))?.kind(),
@@ -23,6 +29,11 @@ impl Stage<'_, '_> {
             (Some(_), _, Clause::Window) => misplaced("a window function", "another"),
             (Some(_), _, Clause::Having) => misplaced("a window function", "HAVING"),
             (Some(window), ..) => self.window_call(expr, call, window),
+            (None, FunctionKind::Window, Clause::Window) if let Some(window) = self.enclosing_window.take() => {
+                let value = self.window_call(expr, call, &window);
+                self.enclosing_window = Some(window);
+                value
+            }
             (None, FunctionKind::Window, _) => Err(binder.error(expr.span, format!("{name} needs OVER (...)"))),
             (None, FunctionKind::Aggregate, Clause::Row(place)) => misplaced("an aggregate", place),
             (None, FunctionKind::Aggregate, _) => self.aggregate_call(expr, call),
@@ -43,8 +54,9 @@ impl Stage<'_, '_> {
         for arg in args {
             match &arg.kind {
                 ExprKind::Star(table) => {
-                    bound
-                        .extend(self.star(arg.span, table.as_ref())?.into_iter().map(|index| self.scope.column(index)));
+                    let columns = self.star(arg.span, table.as_ref())?;
+                    self.binder.spell_columns(arg.span, columns.iter().map(|&index| &self.scope.0[index]));
+                    bound.extend(columns.into_iter().map(|index| self.scope.column(index)));
                 }
                 _ => bound.push(self.bind(arg, clause)?),
             }
@@ -99,7 +111,9 @@ impl Stage<'_, '_> {
         if frame.range && order_by.len() != 1 && [frame.start, frame.end].iter().flatten().any(|&offset| offset != 0) {
             return Err(self.binder.error(expr.span, "a RANGE with a distance needs exactly one ORDER BY key"));
         }
+        self.enclosing_window = Some(window);
         let args = self.aggregate_arguments(expr, call, Clause::Window)?;
+        self.enclosing_window = None;
         let bound = self.binder.bind_function(&call.name.name, args, Function::bind_window);
         let (function, args) = self.binder.at(expr.span, bound)?;
         let data_type = function.result.clone();

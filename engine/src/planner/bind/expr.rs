@@ -1,6 +1,7 @@
 //! Expressions: names, literals and operators.
 
 use hivelet_parser::ast::{self, ExprKind, Literal};
+use hivelet_parser::{MAX_EXPRESSION_HEIGHT, Span};
 use hivelet_serde::{DataType, Date, Error, Result, Timestamp};
 
 use super::Chain;
@@ -28,10 +29,32 @@ pub(super) enum Clause {
 impl Stage<'_, '_> {
     /// `expr` over the imagined row.
     pub(super) fn bind(&mut self, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
+        let operators = &self.binder.planner.operators;
+        if operators.get() > MAX_EXPRESSION_HEIGHT {
+            let cause = format!("an expression and its subqueries may chain at most {MAX_EXPRESSION_HEIGHT} operators");
+            return Err(self.binder.limit(expr.span, cause));
+        }
+        // In HAVING, a key that is written again means that key, whatever names the select list has taken.
+        let is_key = clause == Clause::Having && self.written_keys.iter().any(|key| self.is_written_alike(key, expr));
+        operators.update(|count| count + 1);
+        let bound = self.bind_kind(expr, if is_key { Clause::Select } else { clause });
+        operators.update(|count| count - 1);
+        bound
+    }
+
+    fn is_written_alike(&self, a: &ast::Expr, b: &ast::Expr) -> bool {
+        let letters = |expr: &ast::Expr| {
+            let bytes = self.binder.source.slice(expr.span).bytes();
+            bytes.filter(|&byte| !byte.is_ascii_whitespace() && byte != b'`').map(|byte| byte.to_ascii_lowercase())
+        };
+        letters(a).eq(letters(b))
+    }
+
+    fn bind_kind(&mut self, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
         match &expr.kind {
             ExprKind::Name(name) => {
                 let column = self.name(name, clause);
-                self.binder.at(expr.span, column)
+                self.binder.at(expr.span, column).inspect(|column| self.spell_column(expr.span, name, column, clause))
             }
             ExprKind::Field(name) => self.qualified(&expr.args[0], name, clause),
             ExprKind::Call(call) => self.function(expr, call, clause),
@@ -90,6 +113,20 @@ impl Stage<'_, '_> {
         }
     }
 
+    /// Notes for a view which column `name` was found to be, unless it is a name of the select list.
+    fn spell_column(&self, span: Span, name: &str, column: &Expr, clause: Clause) {
+        let entry = match column.op {
+            Op::Column(index) => self.scope.0.get(index),
+            Op::Outer(level, index) => {
+                Chain::links(self.binder.outer).nth(level).and_then(|link| link.here.0.get(index))
+            }
+            _ => None,
+        };
+        if entry.is_some_and(|entry| entry.field.name == name) && clause != Clause::OrderBy {
+            self.binder.spell_columns(span, entry);
+        }
+    }
+
     /// The column of the nearest query around this one that has it.
     fn outer(&self, table: Option<&str>, name: &str) -> Result<Option<Expr>> {
         for (level, link) in Chain::links(self.binder.outer).enumerate() {
@@ -106,7 +143,7 @@ impl Stage<'_, '_> {
         let (first, table) = match (&base.kind, base.args.first().map(|arg| &arg.kind)) {
             (ExprKind::Name(table), _) => (table, table),
             (ExprKind::Field(table), Some(ExprKind::Name(database))) => (database, &table.name),
-            _ => return binder.at(name.span, field(self.bind(base, clause)?, &name.name)),
+            _ => return self.field_of(base, name, clause),
         };
         let scopes = || [&self.scope].into_iter().chain(Chain::links(binder.outer).map(|link| link.here));
         let is_value = !matches!(self.unqualified(first, clause), Ok(None));
@@ -115,14 +152,23 @@ impl Stage<'_, '_> {
             let local = binder.at(span, self.scope.find(Some(table), &name.name))?;
             let outer = || binder.at(span, self.outer(Some(table), &name.name));
             match local.map_or_else(outer, |index| Ok(Some(self.scope.column(index))))? {
-                Some(column) => return Ok(column),
+                Some(column) => {
+                    self.spell_column(span, &name.name, &column, clause);
+                    return Ok(column);
+                }
                 None if is_value || !std::ptr::eq(first, table) && !is_database => {}
                 None => return binder.at(span, Err(scope.unknown(Some(table), &name.name))),
             }
         } else if first == table && !is_value {
             return binder.at(base.span, Err(self.scope.unknown_table(table)));
         }
-        binder.at(name.span, field(self.bind(base, clause)?, &name.name))
+        self.field_of(base, name, clause)
+    }
+
+    fn field_of(&mut self, base: &ast::Expr, name: &ast::Ident, clause: Clause) -> Result<Expr> {
+        let (binder, base) = (self.binder, self.bind(base, clause)?);
+        binder.quote([name]);
+        binder.at(name.span, field(base, &name.name))
     }
 
     fn operation(&mut self, kind: &ExprKind, mut args: Vec<Expr>) -> Result<Expr> {

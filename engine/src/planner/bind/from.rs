@@ -32,6 +32,7 @@ impl Binder<'_, '_> {
             }
         };
         if let Some(alias) = &table.alias {
+            self.quote([&alias.name]);
             self.at(alias.name.span, rows.scope.rename(alias))?;
         }
         self.lateral_views(rows, &table.lateral_views)
@@ -39,6 +40,7 @@ impl Binder<'_, '_> {
 
     pub(super) fn lateral_views(self, mut rows: Rows, views: &[ast::LateralView]) -> Result<Rows> {
         for view in views {
+            self.quote([&view.alias.name].into_iter().chain(&view.alias.columns));
             let mut stage = Stage::new(self, rows);
             let lateral = stage.table_call(&view.call, view.outer, Clause::Row("LATERAL VIEW"))?;
             let mut generated = self.at(view.call.span, stage.generate(lateral, stage.scope.len()))?;

@@ -2,9 +2,11 @@
 
 mod call;
 mod decorrelate;
+mod expand;
 mod expr;
 mod from;
 mod grouping;
+mod macros;
 mod query;
 mod scope;
 mod select;
@@ -21,6 +23,8 @@ use std::fmt;
 use hivelet_parser::{MAX_DEPTH, Source, Span, ast};
 use hivelet_serde::{Error, Result};
 
+pub use self::expand::Expansion;
+pub use self::macros::Macro;
 use self::scope::Scope;
 pub(super) use self::typing::cast;
 use super::Planner;
@@ -65,6 +69,19 @@ impl<'b, T: ?Sized> Chain<'b, T> {
     }
 }
 
+impl Plan {
+    /// Keeps the recursion of the optimizer and of execution within their stacks.
+    fn check_height(&self) -> Result<()> {
+        fn height(plan: &Plan) -> usize {
+            1 + plan.inputs().into_iter().map(height).max().unwrap_or(0)
+        }
+        if height(self) <= MAX_PLAN_HEIGHT {
+            return Ok(());
+        }
+        Err(Error::limit(format!("a query may stack at most {MAX_PLAN_HEIGHT} joins and other steps")))
+    }
+}
+
 impl<'b, 'a> Binder<'b, 'a> {
     pub(super) fn new(planner: &'b Planner<'a>) -> Self {
         Self { planner, source: planner.source, database: &planner.context.database, ctes: None, outer: None, depth: 0 }
@@ -96,15 +113,13 @@ impl<'b, 'a> Binder<'b, 'a> {
         plan.inputs().into_iter().try_for_each(|input| self.count_copy(input))
     }
 
-    /// Keeps the recursion of the optimizer and of execution within their stacks.
     fn check_height(&self, plan: &Plan, span: Span) -> Result<()> {
-        fn height(plan: &Plan) -> usize {
-            1 + plan.inputs().into_iter().map(height).max().unwrap_or(0)
-        }
-        if height(plan) <= MAX_PLAN_HEIGHT {
-            return Ok(());
-        }
-        Err(self.limit(span, format!("a query may stack at most {MAX_PLAN_HEIGHT} joins and other steps")))
+        self.at(span, plan.check_height())
+    }
+
+    /// Whether the text that is being bound is the statement's own, and not a view's.
+    fn is_in_statement(&self) -> bool {
+        std::ptr::eq(self.source.text, self.planner.source.text)
     }
 
     fn limit(&self, span: Span, message: String) -> Error {

@@ -71,7 +71,9 @@ impl<'a> Binder<'_, 'a> {
             }
             QueryBody::Values(rows) => binder.ordered(binder.values(rows, types)?, query),
             QueryBody::Compound(first, operations) => {
-                binder.ordered(binder.compound(binder.query_over(source, first, None)?, operations)?, query)
+                let mut rows = binder.compound(binder.query_over(source, first, None)?, operations)?;
+                binder.name_union(&mut rows.scope, operations, query);
+                binder.ordered(rows, query)
             }
         })?;
         self.check_height(&rows.plan, query.span)?;

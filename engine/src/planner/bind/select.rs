@@ -24,7 +24,8 @@ impl Binder<'_, '_> {
     /// Applies `select`, and the ordering and limit of its `query`, to the rows of its `FROM`.
     pub(super) fn select(self, input: Rows, select: &ast::Select, query: &ast::Query) -> Result<Rows> {
         let mut stage = Stage::new(self, self.lateral_views(input, &select.lateral_views)?);
-        stage.windows = &select.windows;
+        (stage.windows, stage.written_keys) = (&select.windows, &select.group_by);
+        self.quote(select.items.iter().flat_map(|item| &item.aliases));
         if let Some(filter) = &select.filter {
             let condition = stage.bind_condition(filter, Clause::Row("WHERE"))?;
             self.at(filter.span, stage.filter(condition))?;
@@ -89,6 +90,7 @@ impl Stage<'_, '_> {
         let (mut items, mut casts) = (Vec::new(), Vec::new());
         for (position, ast::SelectItem { expr, aliases }) in written.iter().enumerate() {
             if let Some(columns) = self.expansion(expr)? {
+                self.binder.spell_columns(expr.span, columns.iter().map(|&index| &self.scope.0[index]));
                 items.extend(columns.into_iter().map(|index| self.column_item(index, expr.span)));
                 continue;
             }
@@ -113,7 +115,13 @@ impl Stage<'_, '_> {
                 ([], ExprKind::Call(call)) if call.over.is_some() => {
                     (None, format!("{}_window_{windows}", call.name.name))
                 }
-                ([], _) => (None, format!("_c{position}")),
+                ([], _) => {
+                    // Once a `*` before it is spelt out, its place would give it another name.
+                    if items.len() != position && casts.last().is_none_or(|&(index, _)| index != items.len()) {
+                        self.binder.spell(Span { start: expr.span.end, ..expr.span }, || format!(" AS `_c{position}`"));
+                    }
+                    (None, format!("_c{position}"))
+                }
             };
             let entry = Entry { table, ..Entry::new(name, bound.data_type.clone()) };
             items.push(Item { entry, expr: bound, span: expr.span });

@@ -1,9 +1,10 @@
 //! `UNION`, `INTERSECT` and `EXCEPT`.
 
-use hivelet_parser::ast::{SetOperation, SetOperator};
+use hivelet_parser::ast::{Query, SetOperation, SetOperator};
 use hivelet_serde::function::Function;
 use hivelet_serde::{DataType, Result};
 
+use super::scope::Scope;
 use super::typing::{cast, common};
 use super::{Binder, Rows};
 use crate::plan::{Expr, Frame, JoinKey, JoinKind, NullKeys, Plan, SortKey, Window, WindowCall};
@@ -22,7 +23,6 @@ impl Binder<'_, '_> {
                     common([&entry.field.data_type, &other.field.data_type], hivelet_functions::common_type);
                 entry.field.data_type =
                     self.at(query.span, data_type.map_err(|error| error.in_column(&entry.field.name)))?;
-                entry.table = None;
             }
             rights.push(right.plan);
         }
@@ -43,6 +43,16 @@ impl Binder<'_, '_> {
             }
         }
         Ok(Rows { plan: union(run, distinct_inputs), scope })
+    }
+
+    /// Hive heads the columns with `_u1`, `_u2`, ...: a name for each subquery that it wraps around set operations.
+    pub(super) fn name_union(&self, scope: &mut Scope, operations: &[SetOperation], query: &Query) {
+        let Some((_, earlier)) = operations.split_last() else { return };
+        let is_ordered = !query.order_by.is_empty() || !query.distribute_by.is_empty() || query.limit.is_some();
+        let wrappers = earlier.iter().filter(|operation| !operation.all).count() + 1 + usize::from(is_ordered);
+        let unions = &self.planner.unions;
+        unions.update(|count| count + if self.is_in_statement() { wrappers } else { 0 });
+        scope.qualify(Some(&format!("_u{}", unions.get())));
     }
 
     /// With `ALL`, each copy of a row gets a number, and then pairs only with the copy of the same number.

@@ -27,6 +27,10 @@ pub(super) struct Stage<'b, 'a> {
     /// The select list's names, once it is bound.
     pub aliases: Vec<(String, Expr)>,
     pub windows: &'b [(ast::Ident, ast::Window)],
+    /// The window whose function's arguments are being bound. In `sum(lag(x)) OVER w`, it is `lag`'s too.
+    pub enclosing_window: Option<ast::Window>,
+    /// The keys of `GROUP BY` as they are written.
+    pub written_keys: &'b [ast::Expr],
 }
 
 /// A value that takes an operator to compute.
@@ -50,7 +54,19 @@ impl<'b, 'a> Stage<'b, 'a> {
     pub(super) fn new(binder: Binder<'b, 'a>, Rows { plan, scope }: Rows) -> Self {
         let positions = (0..scope.len()).map(Some).collect();
         let (slots, keys, aliases) = (Vec::new(), Vec::new(), Vec::new());
-        Self { binder, plan, scope, slots, positions, keys, grouped_by: None, aliases, windows: &[] }
+        Self {
+            binder,
+            plan,
+            scope,
+            slots,
+            positions,
+            keys,
+            grouped_by: None,
+            aliases,
+            windows: &[],
+            enclosing_window: None,
+            written_keys: &[],
+        }
     }
 
     /// The column of the imagined row for `slot`. Equal aggregates and window functions share one.
@@ -117,11 +133,15 @@ impl<'b, 'a> Stage<'b, 'a> {
 
     /// Adds what computes column `index` of the imagined row, and gives its position in the plan.
     fn compute(&mut self, index: usize) -> Result<usize> {
+        self.plan.check_height()?;
         let slot = index.checked_sub(self.scope.len()).map(|slot| self.slots[slot].clone());
         let value = match (slot, self.grouped_by) {
             (Some(Slot::Once(expr)), _) => self.place(&expr)?,
             (Some(Slot::Subquery(subquery)), _) => self.join_subquery(*subquery)?,
-            (Some(Slot::Window(order, _)), None | Some("GROUP BY")) => return self.add_window(&order, index),
+            (Some(Slot::Window(order, call)), None | Some("GROUP BY")) => {
+                self.place_all(&call.args)?;
+                return self.add_window(&order, index);
+            }
             (None, Some("GROUP BY")) => {
                 let name = &self.scope.0[index].field.name;
                 return Err(Error::invalid(format!("column {name} must be in GROUP BY or inside an aggregate")));
@@ -146,6 +166,8 @@ impl<'b, 'a> Stage<'b, 'a> {
         for column in self.scope.len()..self.positions.len() {
             if let Slot::Window(over, call) = &self.slots[column - self.scope.len()]
                 && over == order
+                && self.positions[column].is_none()
+                && (column == wanted || !call.args.iter().any(|arg| self.awaits_window(arg)))
             {
                 let call = call.clone();
                 calls.push(WindowCall { args: self.place_all(&call.args)?, ..call });
@@ -158,6 +180,15 @@ impl<'b, 'a> Stage<'b, 'a> {
         }
         self.plan.replace(|plan| Plan::Window(Box::new(plan), Window { partition_by, order_by, calls }));
         Ok(width + columns.partition_point(|&column| column < wanted))
+    }
+
+    /// Whether `expr` needs a window function that is not computed yet.
+    fn awaits_window(&self, expr: &Expr) -> bool {
+        expr.contains(&|part| match (self.slot_of(part), part.as_column().and_then(|index| self.positions[index])) {
+            (Some(Slot::Window(..)), None) => true,
+            (Some(Slot::Once(value)), None) => self.awaits_window(value),
+            _ => false,
+        })
     }
 
     /// Groups by `self.keys` and computes every aggregate. Afterwards nothing else of the input is in reach.

@@ -1,5 +1,6 @@
 //! Subqueries in expressions. Each becomes a join of the rows so far with the subquery's.
 
+use hivelet_parser::MAX_EXPRESSION_HEIGHT;
 use hivelet_parser::ast::{self, ExprKind};
 use hivelet_serde::{DataType, Error, Result};
 
@@ -113,7 +114,10 @@ impl Stage<'_, '_> {
     pub(super) fn inlined(&self, mut expr: Expr, place: &str) -> Result<Expr> {
         const LARGEST: usize = 1 << 20;
         while expr.contains(&|expr| self.slot_of(expr).is_some()) {
-            let mut possible = expr.size() < LARGEST;
+            if expr.size() > LARGEST || expr.height() > MAX_EXPRESSION_HEIGHT {
+                return Err(Error::limit(format!("this expression grows too large for {place}")));
+            }
+            let mut possible = true;
             expr.rewrite(&mut |expr| match self.slot_of(expr) {
                 Some(Slot::Once(value)) => *expr = value.clone(),
                 slot => possible &= slot.is_none(),
@@ -158,6 +162,7 @@ impl Stage<'_, '_> {
 
     /// Joins a subquery that is asked a question of yes or no.
     fn join_test(&mut self, Subquery { mut plan, question }: Subquery, kind: JoinKind) -> Result<()> {
+        self.plan.check_height()?;
         self.place_outer_columns(&mut plan)?;
         let mut keys = Vec::new();
         if let Question::Contains(value) = question {

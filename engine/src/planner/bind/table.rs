@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hivelet_parser::ast::{self, Sample};
-use hivelet_parser::{Parser, Source};
+use hivelet_parser::{Parser, Source, quoted};
 use hivelet_serde::function::{Scalar, ScalarKernel};
 use hivelet_serde::{Column, DataType, Error, Field, Result};
 
@@ -24,6 +24,7 @@ impl<'a> Binder<'_, 'a> {
             None => {
                 let database = name.database.as_deref().unwrap_or(self.database);
                 let full_name = format!("{database}.{}", name.name);
+                self.spell(name.span, || format!("{}.{}", quoted(database), quoted(&name.name)));
                 match self.at(name.span, self.planner.metadata.relation(database, &name.name))? {
                     Relation::Table(table) => return self.scan(full_name, Some(&name.name), table, written),
                     // Only the innermost view is named, since the place that follows is in its text.

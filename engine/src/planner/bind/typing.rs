@@ -1,11 +1,14 @@
 //! Typed expressions from typed operands: calls and the casts that they imply.
 
+use hivelet_parser::MAX_DEPTH;
 use hivelet_serde::function::{Argument, Bound, Call, Function};
 use hivelet_serde::{DataType, Error, Result};
 
 use super::Binder;
 use crate::plan::{Expr, Named, Op, Scalar};
 use crate::planner::fold::fold;
+
+const MAX_TYPE_PARTS: usize = 100_000;
 
 type WithArguments<B> = (Named<B>, Vec<Expr>);
 
@@ -28,8 +31,17 @@ impl Binder<'_, '_> {
     /// A call of a scalar function or operator.
     pub(super) fn call(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
         let (function, args) = self.bind_function(name, args, Function::bind_scalar)?;
+        if !is_within(&function.result, MAX_DEPTH, &mut { MAX_TYPE_PARTS }) {
+            return Err(Error::limit(format!("a type may nest {MAX_DEPTH} deep, and have {MAX_TYPE_PARTS} parts")));
+        }
         Ok(apply(function, args))
     }
+}
+
+/// Whether a type is no deeper and has no more parts than this. Each query of a chain could double it.
+fn is_within(data_type: &DataType, depth: usize, parts: &mut usize) -> bool {
+    *parts = parts.saturating_sub(1);
+    *parts > 0 && data_type.children().into_iter().all(|child| depth > 0 && is_within(child, depth - 1, parts))
 }
 
 pub(super) fn folded(op: Op, args: Vec<Expr>, data_type: DataType) -> Expr {

@@ -96,6 +96,10 @@ impl Target {
             commit.remember(&table, &replaced.collect::<Vec<_>>(), false);
         }
         for Staged { folder, files, .. } in staged {
+            if self.kind == Kind::Append && table.flag("immutable") && warehouse::list(folder)?.next().is_some() {
+                let cause = format!("{} is immutable and has files, so only OVERWRITE can write to it", self.name());
+                return Err(Error::invalid(cause));
+            }
             if self.kind != Kind::Append {
                 // What was appended after this statement read the folder is not among its rows, so it must stay.
                 let read = reads.files_in(folder);

@@ -10,9 +10,9 @@ use hivelet_serde::{Block, Error, FileEncoder, Result, WriteOptions, Writer};
 use super::router::{FileIndex, Files, Router};
 use super::{Kind, Target, Write};
 use crate::Session;
-use crate::catalog::{Partition, Storage, partition_name};
+use crate::catalog::{Partition, Storage, Table, partition_name};
 use crate::execution::Context;
-use crate::session::settings::PARTITION_LIMITS;
+use crate::session::settings::{NULL_PARTITION_NAME, PARTITION_LIMITS};
 use crate::statements::create::position;
 use crate::statements::partition_spec::value_text;
 use crate::statements::partitions::new_partition;
@@ -31,12 +31,14 @@ pub(super) struct Staged {
 struct Folders<'a> {
     target: &'a Target,
     warehouse_root: &'a std::path::Path,
+    /// What stands for NULL and the empty string in a folder's name.
+    null_name: Option<String>,
     /// Where the files are made.
     staging: PathBuf,
     buckets: usize,
     threads: usize,
     /// For each storage that a known partition has, and for none: the storage that is written, and its encoder.
-    formats: HashMap<Option<usize>, (Arc<Storage>, FileEncoder)>,
+    formats: HashMap<Option<usize>, Result<(Arc<Storage>, FileEncoder)>>,
     folders: Vec<(Staged, FileEncoder)>,
     by_name: HashMap<String, usize>,
     by_key: HashMap<Box<[u8]>, usize>,
@@ -108,15 +110,10 @@ impl<'a> Folders<'a> {
         let table = &target.table;
         let folder = session.warehouse.path(table.location.as_ref().expect("only views have no location"))?;
         check_writable(&folder)?;
-        let mut formats = HashMap::default();
-        for partition in target.known.values().map(Some).filter(|_| target.kind == Kind::Append).chain([None]) {
-            if let std::collections::hash_map::Entry::Vacant(new) = formats.entry(format_key(partition)) {
-                let storage = table.storage_for_write(partition, false);
-                new.insert((
-                    Arc::new(storage.clone()),
-                    session.format_of(table, &storage)?.encoder(&WriteOptions::default())?,
-                ));
-            }
+        let mut formats = HashMap::from_iter([(format_key(None), Ok(format_for(session, table, None)?))]);
+        // A partition that cannot take rows is an error only if it gets some.
+        for partition in target.known.values().map(Some).filter(|_| target.kind == Kind::Append) {
+            formats.entry(format_key(partition)).or_insert_with(|| format_for(session, table, partition));
         }
         let staging = job.stage(&folder)?;
         files::make_folder(&staging)?;
@@ -124,6 +121,7 @@ impl<'a> Folders<'a> {
         Ok(Self {
             target,
             warehouse_root: session.warehouse.root(),
+            null_name: session.get(NULL_PARTITION_NAME),
             staging,
             buckets: table.storage.buckets.as_ref().map_or(1, |buckets| buckets.count as usize),
             threads: context.threads(),
@@ -150,7 +148,9 @@ impl<'a> Folders<'a> {
 
     fn add(&mut self, dynamic: &[Option<String>]) -> Result<usize> {
         let Target { table, kind, fixed, known } = self.target;
-        let values: Vec<_> = fixed.iter().flatten().chain(dynamic).cloned().collect();
+        let named =
+            |value: &Option<String>| value.clone().filter(|value| !value.is_empty()).or_else(|| self.null_name.clone());
+        let values: Vec<_> = fixed.iter().flatten().chain(dynamic).map(named).collect();
         let name = partition_name::join(&table.partition_keys, &values);
         let index = self.folders.len();
         // NULL and the empty string share a partition.
@@ -162,7 +162,8 @@ impl<'a> Folders<'a> {
             return Err(Error::limit(format!("the rows make more than {limit} partitions, which {setting} forbids")));
         }
         let old = known.get(&name);
-        let (storage, encoder) = &self.formats[&format_key(old.filter(|_| *kind == Kind::Append))];
+        let format = &self.formats[&format_key(old.filter(|_| *kind == Kind::Append))];
+        let (storage, encoder) = format.as_ref().map_err(|error| error.clone().in_file(format!("partition {name}")))?;
         let kept = old.map(|old| Partition { storage: storage.clone(), ..old.clone() });
         let partition = kept.or_else(|| (!name.is_empty()).then(|| new_partition(table, name, storage)));
         let location = partition.as_ref().map_or(&table.location, |partition| &partition.location);
@@ -173,6 +174,13 @@ impl<'a> Folders<'a> {
             .push((Staged { partition, folder, files: (0..self.buckets).map(file).collect() }, encoder.clone()));
         Ok(index)
     }
+}
+
+/// The storage and the encoder of rows that join those of the partition `kept`, or that stand alone.
+fn format_for(session: &Session, table: &Table, kept: Option<&Partition>) -> Result<(Arc<Storage>, FileEncoder)> {
+    let storage = session.storage_for_write(table, kept)?;
+    let encoder = session.format_of(table, &storage)?.encoder(&WriteOptions::default())?;
+    Ok((Arc::new(storage), encoder))
 }
 
 /// Partitions that were read together share their storage.

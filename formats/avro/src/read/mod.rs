@@ -117,6 +117,10 @@ impl InputFormat for Input {
         Ok(Box::new(std::iter::from_fn(move || next().transpose())))
     }
 
+    fn names_columns(&self) -> bool {
+        true
+    }
+
     fn own_serdes(&self) -> &[&str] {
         &[SERDE]
     }

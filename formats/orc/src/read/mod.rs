@@ -48,6 +48,10 @@ impl InputFormat for Orc {
         })))
     }
 
+    fn names_columns(&self) -> bool {
+        true
+    }
+
     fn own_serdes(&self) -> &[&str] {
         &[SERDE]
     }

@@ -73,6 +73,10 @@ impl InputFormat for Input {
         })))
     }
 
+    fn names_columns(&self) -> bool {
+        true
+    }
+
     fn own_serdes(&self) -> &[&str] {
         &[SERDE]
     }
