@@ -10,6 +10,9 @@ impl Run<'_> {
     pub(super) fn create_database(&mut self, create: &CreateDatabase) -> Result<()> {
         let CreateDatabase { name, if_not_exists, comment, location, properties } = create.clone();
         check_name("database", &name)?;
+        if if_not_exists && self.read(|catalog| catalog.find_database(&name))?.is_some() {
+            return Ok(());
+        }
         let location = location.map(|text| self.session.warehouse.locate(&text)).transpose()?;
         let database = Database {
             location: location.unwrap_or_else(|| Location::root().join(&format!("{name}.db"))),

@@ -65,6 +65,8 @@ impl Run<'_> {
         self.begin_result(&planned)?;
         let (context, output, mut fetched) = (self.context(), &mut *self.output, 0);
         context.run(&planned.plan, Ok, |block| {
+            // A slow reader lets blocks queue up, and those must not outlast a cancel.
+            context.check_cancelled()?;
             fetched += block.len() as u64;
             output.rows(block)
         })?;

@@ -147,6 +147,7 @@ fn statements_that_would_mislead_are_refused() {
     fixture.fails("ALTER VIEW t RENAME TO u", "use ALTER TABLE");
     fixture.fails("ALTER TABLE v RENAME TO u", "use ALTER VIEW");
     fixture.fails("CREATE TABLE u (at TIMESTAMP WITH LOCAL TIME ZONE)", "use TIMESTAMP");
+    fixture.fails(&format!("dfs -ls {}", "{a,b}".repeat(30)), "at most 10000 paths");
     fixture.write("broken.hql", "SELECT 1;\nSELECT nothing");
     fixture.fails("SOURCE ${dir}/broken.hql", "broken.hql: unknown column nothing");
     let upkeep = "ALTER TABLE t PARTITION (day='x') CONCATENATE; ALTER TABLE t UPDATE STATISTICS SET ('numRows'='9')";

@@ -8,6 +8,8 @@ use std::path::{Component, Path, PathBuf};
 
 use hivelet_serde::{Error, Result, Sink};
 
+const MAX_CHOICES: usize = 10_000;
+
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
     move |error| Error::from(error).in_file(path.display())
 }
@@ -56,6 +58,10 @@ pub(crate) fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![pattern.to_owned()]);
     }
     let text = pattern.to_string_lossy();
+    let choices = |group: &str| group.split('}').next().unwrap_or_default().split(',').count();
+    if text.split('{').skip(1).map(choices).fold(1, usize::saturating_mul) > MAX_CHOICES {
+        return Err(Error::limit(format!("a pattern's braces may make at most {MAX_CHOICES} paths")).in_file(text));
+    }
     if let Some((before, rest)) = text.split_once('{')
         && let Some((choices, after)) = rest.split_once('}')
     {

@@ -124,7 +124,7 @@ impl Warehouse {
 
     /// Takes the catalog for a write, and undoes any earlier write that did not finish.
     fn open_alone(&self) -> Result<Open<'_>> {
-        files::make_folder(&self.work.0)?;
+        work::make_work_folder(&self.work.0)?;
         let open = Open(&self.catalog);
         self.catalog.begin_write()?;
         for record in self.unfinished()? {

@@ -14,7 +14,7 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::Result;
+use hivelet_serde::{Error, Result};
 
 use super::files::{self, failed};
 
@@ -40,6 +40,14 @@ pub(super) struct Work(pub PathBuf);
 
 pub(super) fn new_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))
+}
+
+pub(super) fn make_work_folder(path: &Path) -> Result<()> {
+    files::make_folder(path).map_err(unwritable)
+}
+
+fn unwritable(error: Error) -> Error {
+    error.context("cannot write to the warehouse")
 }
 
 impl Work {
@@ -76,10 +84,10 @@ impl Drop for Held {
 impl Record {
     /// Makes the file and locks it. The system frees the lock however the process ends.
     pub fn hold(&self) -> Result<Held> {
-        files::make_folder(self.path.parent().expect("a record lies in the work folder"))?;
+        make_work_folder(self.path.parent().expect("a record lies in the work folder"))?;
         loop {
             let file = File::create(&self.path).and_then(|file| file.lock().map(|()| file));
-            let file = file.map_err(failed(&self.path))?;
+            let file = file.map_err(failed(&self.path)).map_err(unwritable)?;
             // Before it was locked, another process may have taken it for litter.
             if files::exists(&self.path)? {
                 return Ok(Held(file));
