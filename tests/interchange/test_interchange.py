@@ -157,6 +157,7 @@ HADOOP = [
         Case(f"{name}_{c}", HADOOP_FORMATS[name], compressed(c))
         for name in ["text", "seq", "rcbin"]
         for c in HADOOP_CODECS
+        if (name, c) != ("rcbin", "bzip2")  # Hive cannot read even its own such files.
     ),
     *(Case(f"seq_record_{c}", HADOOP_FORMATS["seqbin"], compressed(c, "RECORD")) for c in HADOOP_CODECS),
     Case("with_escapes", "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\'"),

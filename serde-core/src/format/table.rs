@@ -47,11 +47,13 @@ impl TableDef {
 #[derive(Clone)]
 pub struct Table(Arc<Resolved>);
 
+type Container = (Arc<dyn InputFormat>, Arc<dyn OutputFormat>);
+
 struct Resolved {
     definition: TableDef,
     serde: Option<Box<dyn SerDe>>,
     /// Absent in the copy of a table that the other side of a plugin's boundary gets.
-    container: Option<(Arc<dyn InputFormat>, Arc<dyn OutputFormat>)>,
+    container: Option<Container>,
     registry: Registry,
 }
 
@@ -120,7 +122,7 @@ impl Table {
         Self(Arc::new(Resolved { definition, serde, container: None, registry }))
     }
 
-    fn container(&self) -> Result<&(Arc<dyn InputFormat>, Arc<dyn OutputFormat>)> {
+    fn container(&self) -> Result<&Container> {
         self.0
             .container
             .as_ref()

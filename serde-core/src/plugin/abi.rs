@@ -169,7 +169,10 @@ impl<A: Wire, R: Wire> Func<A, R> {
             // SAFETY: the caller gives up its reference to the `Arc<F>` made below.
             let function = unsafe { Arc::from_raw(state.cast::<F>()) };
             // A panic must not cross the boundary, and there is nobody to tell.
-            let _ = guard::in_plugin(|| Ok(Some(function).map(drop)));
+            let _ = guard::in_plugin(|| {
+                drop(function);
+                Ok(())
+            });
         }
         let state = Arc::into_raw(Arc::new(function)).cast();
         Self::from_raw(RawFunc { state, call: call::<A, R, F>, retain: retain::<F>, release: release::<F> })

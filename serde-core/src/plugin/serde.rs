@@ -79,7 +79,10 @@ impl SerDe for SerDeProxy {
         let request =
             ReadRequest::new(Table::without_container(definition, Some(Box::new(self.clone())), Registry::new()));
         let (spans, mut decoded) = ([Span::new(0..record.len())], None);
-        let keep = &mut |block| Ok(decoded.replace(block)).map(drop);
+        let keep = &mut |block| {
+            decoded = Some(block);
+            Ok(())
+        };
         let outcome = crate::scan::Workspace::default()
             .read(&Arc::new(request), 0, keep, |output| output.records(Records::new(record, &spans, 0)));
         outcome.result?;
