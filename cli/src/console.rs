@@ -21,20 +21,8 @@ pub struct Console {
 
 impl Console {
     pub fn new(style: Style, silent: bool, control: Control) -> Self {
-        let interrupted = Arc::new(AtomicBool::new(false));
-        let (again, cancelled) = (interrupted.clone(), control.clone());
-        // Without the handler Ctrl-C ends the process, which a write survives too.
-        let _ = ctrlc::set_handler(move || {
-            if again.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-            cancelled.cancel();
-        });
-        let measure = move || {
-            let read = control.progress();
-            (read.done, read.total)
-        };
-        Self { style, silent, printer: None, progress: Progress::new(!silent, measure), interrupted }
+        let interrupted = cancel_on_interrupt(control.clone());
+        Self { style, silent, printer: None, progress: Progress::new(!silent, control), interrupted }
     }
 
     /// Runs statements under the progress bar. The first Ctrl-C cancels them, and a second ends the process.
@@ -100,6 +88,20 @@ impl Output for Console {
         self.progress.show();
         Ok(())
     }
+}
+
+/// Has the first Ctrl-C cancel the work, and a second end the process. Gives whether there has been one.
+pub fn cancel_on_interrupt(control: Control) -> Arc<AtomicBool> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let again = interrupted.clone();
+    // Without the handler Ctrl-C ends the process, which a write survives too.
+    let _ = ctrlc::set_handler(move || {
+        if again.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+        control.cancel();
+    });
+    interrupted
 }
 
 pub fn report(error: &Error) {

@@ -1,8 +1,8 @@
 //! The `hivelet` command line, as a library for those who build it with formats of their own.
 
 mod arguments;
-mod cat;
 mod console;
+mod files;
 mod plugins;
 mod print;
 mod progress;
@@ -16,6 +16,7 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::CommandFactory;
+use files::Files;
 use hivelet_serde::{Error, ErrorKind, Registry, Result};
 
 #[global_allocator]
@@ -43,7 +44,9 @@ fn dispatch(arguments: Arguments, mut registry: Registry) -> Result<()> {
     plugins::load(&arguments.plugin, &mut registry)?;
     match &arguments.command {
         None => sql::run(&arguments, registry),
-        Some(Command::Cat(cat)) => cat::run(cat, &registry),
+        Some(Command::Cat(cat)) => Files::new(&arguments, registry).cat(cat),
+        Some(Command::Schema { path, reading }) => Files::new(&arguments, registry).schema(path, reading),
+        Some(Command::Convert(convert)) => Files::new(&arguments, registry).convert(convert),
         Some(Command::Trash { action }) => trash::run(action.as_ref(), &arguments, registry),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

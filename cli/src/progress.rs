@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use hivelet_serde::Control;
 use indicatif::{ProgressBar, ProgressStyle};
 
 const DELAY: Duration = Duration::from_millis(500);
@@ -20,14 +21,13 @@ struct State {
 }
 
 impl Progress {
-    /// `measure` gives the bytes that are read and the bytes in all.
-    pub fn new(wanted: bool, measure: impl Fn() -> (u64, u64) + Send + 'static) -> Self {
+    pub fn new(wanted: bool, control: Control) -> Self {
         let progress = Self::default();
         if wanted && io::stderr().is_terminal() {
             let state = Arc::downgrade(&progress.0);
             std::thread::spawn(move || {
                 while let Some(state) = state.upgrade() {
-                    Self(state).tick(measure());
+                    Self(state).tick(control.progress());
                     std::thread::sleep(TICK);
                 }
             });
@@ -51,7 +51,7 @@ impl Progress {
         write()
     }
 
-    fn tick(&self, (done, total): (u64, u64)) {
+    fn tick(&self, hivelet_serde::Progress { done, total }: hivelet_serde::Progress) {
         let mut state = self.state();
         let Some(elapsed) = state.since.map(|since| since.elapsed()).filter(|&elapsed| elapsed > DELAY && total > 0)
         else {

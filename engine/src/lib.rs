@@ -12,6 +12,8 @@
 //! # Ok::<(), hivelet_serde::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod catalog;
 pub mod execution;
 pub mod plan;

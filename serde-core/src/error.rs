@@ -112,7 +112,7 @@ impl Error {
     }
 
     /// Restates a row that was counted in a part as one counted in the whole, given the rows before that part.
-    pub(crate) fn after_rows(self, before: u64) -> Self {
+    pub fn after_rows(self, before: u64) -> Self {
         self.relocate(|location| if let Location::Row(row) = location { Location::Row(before + row) } else { location })
     }
 

@@ -1,16 +1,21 @@
 //! Hive's types and the SerDe, container and codec traits of hivelet.
 
 mod build;
+mod control;
 mod data;
+mod dataset;
+pub mod ddl;
 mod error;
 mod file;
 mod format;
 pub mod function;
 mod guard;
+pub mod infer;
 pub mod interop;
 pub mod java;
 mod names;
 pub mod parallel;
+pub mod partition_name;
 pub mod plugin;
 mod registry;
 pub mod scalar;
@@ -20,12 +25,15 @@ mod types;
 mod write;
 
 pub use build::{ArrayWriter, BytesBuilder, ColumnBuilder, MapWriter, Rejects, Slot, StructWriter};
+pub use control::{Control, Progress};
 pub use data::{ArrayValue, Block, Bytes, Char, Column, MapValue, Row, StructValue, UnionValue, Value, Values};
+pub use dataset::{Dataset, FileGroup, Listing, OpenOptions};
 pub use error::{Error, ErrorKind, Location, Result};
-pub use file::{DataFile, OpenFile, ReadAt, is_data_name, list_data_files};
+pub use file::{DataFile, OpenFile, ReadAt, is_data_name, list_data_files, matching_paths};
 pub use format::{
     Codec, Description, Dialect, Encoder, Framing, InputFormat, MAX_RECORD_BYTES, Origin, OutputFormat, Properties,
-    RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions, read_block,
+    RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions, parse_size,
+    read_block,
 };
 pub use names::{did_you_mean, nearest};
 pub use registry::{Format, Registry};
@@ -35,4 +43,4 @@ pub use scan::{
     Statistics, Wanted,
 };
 pub use types::{DataType, Field, MAX_NESTING, Schema};
-pub use write::{FileEncoder, Writer};
+pub use write::{FileEncoder, FileIndex, Files, Router, SpillFile, Spilled, Writer};

@@ -4,6 +4,7 @@ mod allocations;
 mod command_line;
 mod conformance;
 mod execution;
+mod files;
 mod plugins;
 mod processes;
 mod round_trips;

@@ -10,6 +10,7 @@ use std::os::fd::AsFd;
 use hivelet_serde::parallel::available_threads;
 use hivelet_serde::{Block, Dialect, FileEncoder, Registry, Result, Schema, WriteOptions, Writer};
 use table::TablePrinter;
+pub use table::visible;
 use tsv::Tsv;
 
 pub enum Style {
@@ -28,13 +29,14 @@ impl Style {
             None if io::stdout().is_terminal() => Self::Table,
             Some("table") => Self::Table,
             None | Some("tsv") => Self::Tsv,
-            Some(name) => {
-                let by_extension =
-                    registry.formats().find(|format| format.extensions.iter().any(|known| known == name));
-                Self::Format(registry.clone(), by_extension.map_or_else(|| registry.format(name), Ok)?.name.clone())
-            }
+            Some(name) => Self::Format(registry.clone(), registry.file_format(name)?.name.clone()),
         })
     }
+}
+
+/// Standard output with no buffer. Chunks are large, and `Stdout` would search each one for line ends.
+pub fn stdout() -> io::Result<File> {
+    io::stdout().as_fd().try_clone_to_owned().map(File::from)
 }
 
 /// Prints one result.
@@ -52,16 +54,11 @@ impl Printer {
             Style::Table => return Ok(Self::Table(TablePrinter::new(columns.clone()))),
             Style::Tsv => FileEncoder::new(Tsv { header: header.then(|| columns.clone()) }),
             Style::Format(registry, name) => {
-                let mut table = registry.stored_as(name, columns.clone())?;
-                if name == "CSVFILE" {
-                    table.properties.set("skip.header.line.count", "1");
-                }
+                let table = registry.file_definition(registry.format(name)?, columns.clone())?;
                 registry.resolve(&table)?.encoder(&WriteOptions { dialect: Dialect::Standard, compression: None })?
             }
         };
-        // Chunks are large, and `Stdout` would search each one for line ends.
-        let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        Ok(Self::File(Writer::new(&encoder, Box::new(stdout), available_threads())?))
+        Ok(Self::File(Writer::new(&encoder, Box::new(stdout()?), available_threads())?))
     }
 
     pub fn print(&mut self, block: Block) -> Result<()> {

@@ -59,7 +59,7 @@ pub fn print_lines(block: &Block) -> Result<()> {
 }
 
 /// Spells out the characters that a terminal would obey.
-fn visible(text: &str) -> String {
+pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -85,11 +85,6 @@ pub(crate) fn quoted_len(text: &str) -> Option<usize> {
     }
 }
 
-/// `name` in backticks.
-pub fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
-}
-
 fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }

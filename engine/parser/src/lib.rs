@@ -27,7 +27,6 @@ mod statement;
 mod types;
 
 pub use expression::MAX_EXPRESSION_HEIGHT;
-pub use lexer::quoted;
 pub use parser::{MAX_DEPTH, Parser};
 pub use script::{is_complete, split_script};
 pub use source::{Source, Span};

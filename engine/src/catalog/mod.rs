@@ -5,7 +5,6 @@
 mod entries;
 mod location;
 mod model;
-pub(crate) mod partition_name;
 
 use std::cell::{Cell, OnceCell};
 use std::path::PathBuf;

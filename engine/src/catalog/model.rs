@@ -67,6 +67,10 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    pub fn partition_names(&self) -> impl Iterator<Item = &str> {
+        self.partition_keys.iter().map(|key| key.name.as_str())
+    }
+
     pub fn full_name(&self) -> String {
         format!("{}.{}", self.database, self.name)
     }

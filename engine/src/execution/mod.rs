@@ -31,7 +31,6 @@ use demand::Demand;
 pub use expression::evaluate;
 use hivelet_serde::{BadValues, Block, Error, ErrorKind, Registry, Result, ScanOptions, parallel};
 use memory::Memory;
-pub(crate) use spill::{Store, Stored};
 use stream::Sink;
 
 use crate::plan::{Expr, Op, Plan};

@@ -1,14 +1,13 @@
 //! Streams of blocks, and the ways to start, extend and end a pipeline on the core's parallel driver.
 
 use std::ops::ControlFlow;
-use std::sync::Mutex;
 
 pub use hivelet_serde::parallel::Emit;
 use hivelet_serde::parallel::{self, Lane, Source, Task};
 use hivelet_serde::{Block, Result};
 
 use super::columns::size_of;
-use super::{Context, Demand, lock};
+use super::{Context, Demand};
 use crate::plan::Plan;
 
 /// Takes the streams of an operator one after another, and runs each to its end.
@@ -126,13 +125,7 @@ impl Context {
         items: Vec<T>,
         work: impl Fn(T) -> R + Sync,
     ) -> Vec<R> {
-        let threads = self.options.threads.min(items.len()).min(rows / 8192).max(1);
-        let items = Mutex::new(items.into_iter().enumerate());
-        let next = || lock(&items).next();
-        let share = || std::iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
-        let mut results: Vec<_> = parallel::on_threads(threads, share).into_iter().flatten().collect();
-        results.sort_unstable_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        parallel::map(self.options.threads.min(rows / 8192), items, work)
     }
 }
 

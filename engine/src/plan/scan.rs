@@ -1,6 +1,7 @@
 //! What a scan reads.
 
-use hivelet_serde::{Column, DataFile, Field, Table};
+use hivelet_serde::Field;
+pub use hivelet_serde::FileGroup;
 
 use super::Expr;
 
@@ -15,17 +16,6 @@ pub struct Scan {
     pub columns: Vec<ScanColumn>,
     /// Keeps exactly the rows for which it is true. It reads `columns`.
     pub filter: Option<Expr>,
-}
-
-/// Files that are read alike: a partition, or all of a table that has none.
-#[derive(Clone, Debug)]
-pub struct FileGroup {
-    /// How the files are decoded. Each column is cast to the scanned table's at its position, and a missing one is NULL.
-    pub table: Table,
-    /// A column of one row for each partition column.
-    pub partition_values: Vec<Column>,
-    /// The data files.
-    pub files: Vec<DataFile>,
 }
 
 /// One output column of a scan.

@@ -1,6 +1,6 @@
 //! A session: a warehouse, a registry, settings and a current database.
 
-mod control;
+mod files;
 pub(crate) mod formats;
 mod old_partitions;
 mod output;
@@ -10,11 +10,12 @@ pub(crate) mod tables;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-pub use control::{Control, Progress};
 use hivelet_parser::ast::Resource;
 use hivelet_parser::{Source, parse_statement, split_script};
+pub use hivelet_serde::{Control, Progress};
 use hivelet_serde::{Error, ErrorKind, Registry, Result};
 pub use output::{Output, Rows, Summary};
 use settings::Settings;
@@ -46,6 +47,8 @@ pub struct Session {
     /// The names of `CREATE TEMPORARY FUNCTION`, with the functions that they stand for.
     pub(crate) function_names: Properties,
     pub(crate) macros: BTreeMap<String, Macro>,
+    /// What was guessed about the files that the running statement opens with no DDL.
+    pub(crate) notes: Mutex<Vec<String>>,
     pub(crate) quit: bool,
     script_depth: usize,
 }
@@ -78,6 +81,7 @@ impl Session {
             resources: Vec::new(),
             function_names: Properties::new(),
             macros: BTreeMap::new(),
+            notes: Mutex::default(),
             quit: false,
             script_depth: 0,
         })
@@ -179,6 +183,7 @@ impl Session {
         let source = Source { text: &text, ..source };
         let statement = parse_statement(source)?;
         let summary = Run::new(self, source, output).execute(&statement);
+        self.notes.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|note| output.notice(&note));
         self.control.clear_progress();
         // What cannot be removed now is tried again after every statement, in any process.
         let _ = self.warehouse.tidy();

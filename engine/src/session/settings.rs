@@ -11,7 +11,7 @@ const DEFAULTS: [(&str, &str); 16] = [
     ("hive.cli.print.current.db", "false"),
     ("hive.cli.print.header", "false"),
     ("hive.exec.compress.output", "false"),
-    (NULL_PARTITION_NAME, crate::catalog::partition_name::NULL_VALUE),
+    (NULL_PARTITION_NAME, hivelet_serde::partition_name::NULL_VALUE),
     ("hive.exec.drop.ignorenonexistent", "true"),
     ("hive.exec.dynamic.partition", "true"),
     ("hive.exec.dynamic.partition.mode", "nonstrict"),
@@ -59,7 +59,7 @@ impl Settings {
                 return Ok(());
             }
             THREADS if !matches!(value.parse(), Ok(1..=1024)) => return wrong("a number from 1 to 1024"),
-            MEMORY_LIMIT if parse_size(value).is_none() => return wrong("a size, such as 512MB or 2GB"),
+            MEMORY_LIMIT if hivelet_serde::parse_size(value).is_none() => return wrong("a size, such as 512MB or 2GB"),
             _ if PARTITION_LIMITS.contains(&name) && value.parse::<u64>().is_err() => return wrong("a whole number"),
             _ => {}
         }
@@ -98,7 +98,7 @@ impl Settings {
 
     /// The number or size that a setting was set to.
     pub fn number(&self, name: &str) -> Option<usize> {
-        self.given.get(name).and_then(parse_size)
+        self.given.get(name).and_then(hivelet_serde::parse_size)
     }
 
     /// Every name and value, sorted.
@@ -139,12 +139,4 @@ impl Settings {
         }
         Err(Error::limit(format!("variables may refer to variables at most {MAX_DEPTH} deep")))
     }
-}
-
-/// A count of bytes, which may end in `KB`, `M`, `GiB` or the like.
-fn parse_size(text: &str) -> Option<usize> {
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let unit = unit.trim().to_ascii_uppercase();
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit.trim_end_matches(['B', 'I']))?;
-    digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power))
 }

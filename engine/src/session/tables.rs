@@ -6,10 +6,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hivelet_serde::{Block, Column, ColumnBuilder, DataFile, Error, Result};
+use hivelet_serde::{Block, Column, ColumnBuilder, DataFile, Dataset, Field, Result, Schema, partition_name};
 
 use super::Session;
-use crate::catalog::{Catalog, Location, Partition, Table, partition_name, schema_of};
+use crate::catalog::{Catalog, Location, Partition, Table, schema_of};
 use crate::plan::FileGroup;
 use crate::planner::{self, ChoosePartitions, Metadata, Relation};
 use crate::warehouse::{self, FileId, Snapshot};
@@ -128,7 +128,27 @@ impl Metadata for Tables<'_> {
     }
 
     fn path(&self, path: &str) -> Result<planner::Table<'_>> {
-        Err(Error::unsupported(format!("declare a table with LOCATION '{path}' to read it")))
+        let Dataset { columns, partition_columns, groups, .. } = self.session.open_files(path)?;
+        let lowered = |schema: Schema| {
+            schema.iter().map(|field| Field::new(field.name.to_lowercase(), field.data_type.clone())).collect()
+        };
+        let files = move |choose: ChoosePartitions| {
+            let partitions: Vec<_> = groups.iter().map(|group| Block::new(group.partition_values.clone(), 1)).collect();
+            let chosen = match groups.first() {
+                Some(group) if !group.partition_values.is_empty() => choose(&Block::concat(&partitions)?)?,
+                _ => (0..groups.len()).collect(),
+            };
+            let chosen: Vec<_> = chosen.into_iter().map(|index| groups[index].clone()).collect();
+            self.session.control.expect(chosen.iter().flat_map(|group| &group.files).map(DataFile::size).sum());
+            Ok(chosen)
+        };
+        Ok(planner::Table {
+            columns: lowered(columns),
+            partition_columns: lowered(partition_columns),
+            bucket_columns: Vec::new(),
+            bucketing_version: 1,
+            files: Box::new(files),
+        })
     }
 
     fn macro_named(&self, name: &str) -> Option<&planner::Macro> {

@@ -151,7 +151,7 @@ impl Run<'_> {
         match &create.columns {
             Columns::Listed(columns) => table.storage.columns = columns.iter().map(column_of).collect(),
             Columns::Query(_) => table.storage.columns = from_query,
-            Columns::LikeFile(_) => return Err(Error::unsupported("LIKE FILE is not supported: list the columns")),
+            Columns::LikeFile(path) => session.copy_files_layout(&mut table, path, create)?,
             Columns::LikeTable(name) => match self.table(catalog, name)? {
                 like if like.view.is_some() => {
                     (table.storage.columns, table.partition_keys) = (like.storage.columns, like.partition_keys)

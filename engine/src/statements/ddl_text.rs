@@ -1,24 +1,11 @@
 //! Definitions as DDL that runs again, here and in Hive.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 use std::path::Path;
 
-use hivelet_parser::quoted;
-use hivelet_serde::DataType;
+use hivelet_serde::ddl::{literal, quoted, type_text, word};
 
 use crate::catalog::{Column, Constraint, Database, Properties, Table, View};
-
-/// The words that some version of Hive reserves.
-const RESERVED: &str = "all alter and application array as authorization between bigint binary boolean both by cache case cast \
-    char column commit compactionid conf constraint create cross cube current current_date current_timestamp cursor database \
-    date dayofweek decimal delete describe distinct double drop else end except exchange exists extended external extract \
-    false fetch float floor following for foreign from full function grant group grouping having if import in inner insert \
-    int integer intersect interval into is join lateral left less like local macro map merge minus more none not null \
-    numeric of on only or order out outer over partialscan partition percent preceding precision preserve primary \
-    procedure qualify range reads real reduce references regexp revoke right rlike rollback rollup row rows select set smallint \
-    some start sync table tablesample then time timestamp to transform trigger true truncate unbounded union unique uniquejoin \
-    update user using utc_tmestamp values varchar views when where window with";
 
 /// Properties that Hive derives from the files or from other clauses, and so does not print.
 const DERIVED: [&str; 8] = [
@@ -32,35 +19,9 @@ const DERIVED: [&str; 8] = [
     "totalSize",
 ];
 
-/// `text` as a string literal that also survives Hive's splitting at semicolons, and substitution.
-fn literal(text: &str) -> String {
-    let mut out = String::from("'");
-    for (at, c) in text.char_indices() {
-        let _ = match c {
-            '\\' | '\'' | '"' | ';' => write!(out, "\\{c}"),
-            '\t' => write!(out, "\\t"),
-            '\n' => write!(out, "\\n"),
-            '\r' => write!(out, "\\r"),
-            _ if c.is_ascii_control() || text[at..].starts_with("${") => write!(out, "\\{:03o}", c as u32),
-            _ => write!(out, "{c}"),
-        };
-    }
-    out + "'"
-}
-
 /// `text` as one word for a shell.
 pub(super) fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', "'\\''"))
-}
-
-fn is_plain(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(name))
-}
-
-fn word(name: &str) -> String {
-    if is_plain(name) { name.to_owned() } else { quoted(name) }
 }
 
 fn joined<T>(items: impl IntoIterator<Item = T>, separator: &str, text: impl Fn(T) -> String) -> String {
@@ -85,9 +46,7 @@ pub(super) fn constraint_text(Constraint { name, text, .. }: &Constraint) -> Str
 }
 
 fn column_text(table: &Table, Column { name, data_type, comment, default, .. }: &Column) -> String {
-    let odd = data_type.contains(&|part| matches!(part, DataType::Struct(fields) if !fields.names().all(is_plain)));
-    let mut text =
-        if odd { format!("{} {data_type:#}", quoted(name)) } else { format!("{} {data_type}", quoted(name)) };
+    let mut text = format!("{} {}", quoted(name), type_text(data_type));
     text.extend(default.iter().map(|value| format!(" DEFAULT {value}")));
     for constraint in table.constraints.iter().filter(|constraint| constraint.column.as_ref() == Some(name)) {
         text = format!("{text} {}", constraint_text(constraint));

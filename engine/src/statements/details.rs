@@ -1,11 +1,11 @@
 //! What DESCRIBE EXTENDED and DESCRIBE FORMATTED add to the columns.
 
-use hivelet_serde::Timestamp;
 use hivelet_serde::java::DatePattern;
+use hivelet_serde::{Timestamp, partition_name};
 
 use super::ddl_text::constraint_text;
 use super::describe::{Lines, line, padded};
-use crate::catalog::{Column, Partition, Properties, Storage, Table, partition_name};
+use crate::catalog::{Column, Partition, Properties, Storage, Table};
 
 /// A table, or one of its partitions.
 pub(super) struct Subject<'a> {

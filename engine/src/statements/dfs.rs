@@ -17,7 +17,7 @@ fn refusal(path: &Path, cause: &str) -> Error {
 
 /// All that `patterns` match. Unless `may_miss`, each must match something.
 fn matches(patterns: &[PathBuf], may_miss: bool) -> Result<Vec<PathBuf>> {
-    let each = patterns.iter().map(|pattern| match files::matching(pattern)? {
+    let each = patterns.iter().map(|pattern| match hivelet_serde::matching_paths(pattern)? {
         paths if paths.is_empty() && !may_miss => Err(refusal(pattern, "there is no such file or folder")),
         paths => Ok(paths),
     });

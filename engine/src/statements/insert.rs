@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use hivelet_parser::ast::{self, CreateTable, Destination, Format, Ident, Query};
-use hivelet_serde::{DataType, Error, Result};
+use hivelet_serde::{DataType, Error, Result, partition_name};
 
 use super::Run;
 use super::create::position;
 use super::partition_spec::fixed_values;
 use super::write::{Kind, Target, Write};
-use crate::catalog::{Catalog, Column, Table, partition_name};
+use crate::catalog::{Catalog, Column, Table};
 use crate::plan::{Expr, Plan, Sort, SortKey};
 use crate::planner::{Insert, Planned, Planner};
 use crate::warehouse::absolute;
@@ -111,7 +111,7 @@ impl Run<'_> {
         let refusal = |cause: &str| Err(self.source.error(target.table.span, format!("{} {cause}", table.name)));
         let known = match fixed.iter().cloned().collect::<Option<Vec<_>>>() {
             Some(values) => catalog
-                .find_partition(&table, &partition_name::join(&table.partition_keys, &values))?
+                .find_partition(&table, &partition_name::join(table.partition_names(), &values))?
                 .into_iter()
                 .collect(),
             None if !self.session.settings.flag("hive.exec.dynamic.partition") => {

@@ -90,7 +90,7 @@ impl Run<'_> {
 /// The files that a path, a folder or a pattern names.
 fn sources(pattern: &Path) -> Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
-    for path in files::matching(pattern)? {
+    for path in hivelet_serde::matching_paths(pattern)? {
         if path == pattern || is_data_name(path.file_name().unwrap_or_default().as_encoded_bytes()) {
             for (file, _) in files::data_files(&path)? {
                 if file != path && file.parent() != Some(&path) {

@@ -3,26 +3,13 @@
 use std::cmp::Ordering;
 
 use hivelet_parser::ast::{PartitionKey, PartitionSpec};
-use hivelet_serde::{Column, ColumnBuilder, DataType, Error, Result, Value};
+use hivelet_serde::{Column, ColumnBuilder, DataType, Error, Result, Value, partition_name};
 
 use super::Run;
 use super::create::position;
-use crate::catalog::{Catalog, Partition, Table, partition_name};
+use crate::catalog::{Catalog, Partition, Table};
 use crate::planner::Planner;
 use crate::session::tables::{Reads, partition_values};
-
-/// How a value is written in a partition's name.
-pub(super) fn value_text(value: Value) -> Result<Option<String>> {
-    let mut text = Vec::new();
-    match value {
-        Value::Null => return Ok(None),
-        Value::Decimal(number) => number.normalize().write_text(&mut text),
-        Value::String(bytes) | Value::Binary(bytes) => text.extend(bytes),
-        other => other.write_text(&mut text),
-    }
-    let text = String::from_utf8(text).map_err(|_| Error::unrepresentable("a partition's value must be UTF-8"))?;
-    Ok(partition_name::value_of(text))
-}
 
 /// One entry of a spec, with its column's position, and its value as that column's type.
 pub(super) struct Key {
@@ -63,7 +50,7 @@ fn compare(a: Value, b: Value) -> Option<Ordering> {
 fn convert(value: Value, to: &DataType) -> Result<Column> {
     let mut builder = ColumnBuilder::new(to);
     let slot = builder.push();
-    let Some(text) = value_text(value)? else { return Ok(builder.finish()) };
+    let Some(text) = partition_name::value_text(value)? else { return Ok(builder.finish()) };
     let midnight = *to == DataType::Timestamp && !text.contains(':');
     slot.text(if midnight { format!("{text} 00:00:00") } else { text.clone() }.as_bytes());
     let column = builder.finish();
@@ -100,7 +87,7 @@ impl Run<'_> {
             })
         };
         let values: Vec<_> = values.into_iter().zip(&table.partition_keys).map(needed).collect::<Result<_>>()?;
-        Ok(partition_name::join(&table.partition_keys, &values))
+        Ok(partition_name::join(table.partition_names(), &values))
     }
 
     /// The partitions that match any of `specs`.
@@ -164,7 +151,7 @@ pub(super) fn fixed_values(table: &Table, keys: &[Key]) -> Result<Vec<Option<Opt
         if keys[..at].iter().any(|earlier| earlier.index == *index) {
             return Err(Error::invalid(format!("PARTITION (...) names {} twice", table.partition_keys[*index].name)));
         }
-        values[*index] = value.as_ref().map(|value| value_text(value.value(0))).transpose()?;
+        values[*index] = value.as_ref().map(|value| partition_name::value_text(value.value(0))).transpose()?;
     }
     Ok(values)
 }

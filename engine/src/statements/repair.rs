@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hivelet_parser::ast::TableName;
-use hivelet_serde::Result;
+use hivelet_serde::{Result, partition_name};
 
 use super::partitions::new_partition;
 use super::{List, Run};
-use crate::catalog::{Catalog, Column, Partition, Table, partition_name};
+use crate::catalog::{Catalog, Column, Partition, Table};
 use crate::warehouse::files;
 
 impl Run<'_> {
@@ -52,7 +52,8 @@ impl Run<'_> {
         let mut names: HashSet<_> = known.iter().map(|partition| partition.name.clone()).collect();
         let (storage, mut unknown) = (Arc::new(table.storage.clone()), Vec::new());
         for inner in folders(&warehouse.path(location)?, &table.partition_keys)? {
-            let name = partition_name::join(&table.partition_keys, &partition_name::values(&inner).collect::<Vec<_>>());
+            let name =
+                partition_name::join(table.partition_names(), &partition_name::values(&inner).collect::<Vec<_>>());
             let location = location.join(&inner);
             if !locations.contains(&location) && names.insert(name.clone()) {
                 unknown.push(Partition { location: Some(location), ..new_partition(table, name, &storage) });

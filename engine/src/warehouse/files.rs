@@ -8,8 +8,6 @@ use std::path::{Component, Path, PathBuf};
 
 use hivelet_serde::{Error, Result, Sink};
 
-const MAX_CHOICES: usize = 10_000;
-
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
     move |error| Error::from(error).in_file(path.display())
 }
@@ -50,29 +48,6 @@ pub(crate) fn names(folder: &Path) -> Result<Vec<OsString>> {
 /// The data files at or under `path`. A missing folder has none.
 pub(crate) fn data_files(path: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
     hivelet_serde::list_data_files(path).or_else(|error| if exists(path)? { Err(error) } else { Ok(Vec::new()) })
-}
-
-/// The paths that `pattern` names: itself if it exists, or else what it matches, with Hadoop's `{a,b}` too.
-pub(crate) fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
-    if exists(pattern)? {
-        return Ok(vec![pattern.to_owned()]);
-    }
-    let text = pattern.to_string_lossy();
-    let choices = |group: &str| group.split('}').next().unwrap_or_default().split(',').count();
-    if text.split('{').skip(1).map(choices).fold(1, usize::saturating_mul) > MAX_CHOICES {
-        return Err(Error::limit(format!("a pattern's braces may make at most {MAX_CHOICES} paths")).in_file(text));
-    }
-    if let Some((before, rest)) = text.split_once('{')
-        && let Some((choices, after)) = rest.split_once('}')
-    {
-        let each = choices.split(',').map(|choice| matching(Path::new(&format!("{before}{choice}{after}"))));
-        let mut paths = each.collect::<Result<Vec<_>>>()?.concat();
-        paths.sort();
-        paths.dedup();
-        return Ok(paths);
-    }
-    let paths = glob::glob(&text).map_err(|error| Error::invalid(error).in_file(&text))?;
-    paths.map(|path| path.map_err(|error| failed(pattern)(error.into()))).collect()
 }
 
 /// `path` with no links or `..`, whether or not its last parts exist.

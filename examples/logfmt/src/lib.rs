@@ -1,12 +1,14 @@
 //! `STORED AS LOGFMT`: lines such as `level=warn msg="disk \"a\" is full" retry`.
 
-use hivelet_serde::{Error, Format, Registry, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
+use hivelet_serde::infer::{Inference, Spelling, Survey};
+use hivelet_serde::{Error, Format, Records, Registry, Result, Row, RowWriter, Schema, SerDe, SerDeSetup, TableDef};
 
 hivelet_serde::export_plugin!(register);
 
 /// Adds the SerDe `logfmt` and the format `LOGFMT`.
 pub fn register(registry: &mut Registry) {
     registry.add_serde(&["logfmt"], Logfmt::new);
+    registry.add_inference(&["logfmt"], Keys);
     registry.add_format(Format::new("LOGFMT", "logfmt").extension("logfmt").about("lines of key=value pairs"));
 }
 
@@ -28,21 +30,8 @@ impl Logfmt {
 }
 
 impl SerDe for Logfmt {
-    fn deserialize(&mut self, mut line: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
-        while !line.is_empty() {
-            let key = take_until(&mut line, |byte| byte == b'=' || byte <= b' ');
-            let value = if line.split_off_first() != Some(&b'=') {
-                b"true"
-            } else if line.starts_with(b"\"") {
-                unquote(&mut line, &mut self.buffer)?
-            } else {
-                take_until(&mut line, |byte| byte <= b' ')
-            };
-            if let Some(slot) = row.named(key) {
-                slot.text(value);
-            }
-        }
-        Ok(())
+    fn deserialize(&mut self, line: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
+        pairs(line, &mut self.buffer, |key, value| row.named(key).into_iter().for_each(|slot| slot.text(value)))
     }
 
     fn serialize(&mut self, row: Row<'_>, line: &mut Vec<u8>) -> Result<()> {
@@ -60,6 +49,36 @@ impl SerDe for Logfmt {
         }
         Ok(())
     }
+}
+
+/// Lets `hivelet cat app.logfmt` find a column for each key.
+struct Keys;
+
+impl Inference for Keys {
+    fn survey(&self, _: &TableDef, lines: Records<'_>, survey: &mut Survey) -> Result<()> {
+        let mut buffer = Vec::new();
+        (0..lines.len()).try_for_each(|index| {
+            let row = survey.row();
+            pairs(lines.get(index), &mut buffer, |key, value| row.field(key).value(value, Spelling::Hive))
+        })
+    }
+}
+
+fn pairs(mut line: &[u8], buffer: &mut Vec<u8>, mut each: impl FnMut(&[u8], &[u8])) -> Result<()> {
+    while !line.is_empty() {
+        let key = take_until(&mut line, |byte| byte == b'=' || byte <= b' ');
+        let value = if line.split_off_first() != Some(&b'=') {
+            b"true"
+        } else if line.starts_with(b"\"") {
+            unquote(&mut line, buffer)?
+        } else {
+            take_until(&mut line, |byte| byte <= b' ')
+        };
+        if !key.is_empty() {
+            each(key, value);
+        }
+    }
+    Ok(())
 }
 
 fn is_plain(byte: u8) -> bool {

@@ -48,3 +48,14 @@ fn tables_work_once_the_plugin_is_added() {
     assert_eq!(without.query("DESCRIBE packed").unwrap().len(), 3);
     assert_eq!(without.query("DROP TABLE packed; SHOW TABLES").unwrap().to_string(), "logs\n");
 }
+
+#[test]
+fn files_need_no_ddl_once_the_plugin_is_loaded() {
+    let mut registry = hivelet_formats::registry();
+    registry.load_plugin(plugin()).unwrap();
+    let input = hivelet_formats::Input::bytes("app.logfmt", "level=warn  took=3 retry\nLEVEL=info took=0.5 id=007\n");
+    let reader = input.registry(registry).open().unwrap();
+    assert_eq!(*reader.schema(), "level STRING, took DOUBLE, retry BOOLEAN, id STRING".parse().unwrap());
+    let csv = reader.write_to(hivelet_formats::Output::memory("csv")).unwrap().bytes;
+    assert_eq!(String::from_utf8(csv).unwrap(), "level,took,retry,id\nwarn,3.0,true,\ninfo,0.5,,007\n");
+}

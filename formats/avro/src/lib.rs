@@ -22,6 +22,7 @@ pub fn register(registry: &mut Registry) {
     registry.add_input_format(&[INPUT_FORMAT, "avro"], read::Input);
     registry.add_output_format(&[OUTPUT_FORMAT, "avro"], write::Output);
     let format = Format::new("AVRO", SERDE).alias("AVROFILE").container(INPUT_FORMAT, OUTPUT_FORMAT);
+    let format = format.fallback("avro.timestamp.unit", "nanos");
     registry.add_format(format.extension("avro").about("Apache Avro: binary rows that carry their schema"));
 }
 

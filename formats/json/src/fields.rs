@@ -30,16 +30,17 @@ impl Fields {
         let key_of = |name: &str| match (options.is_openx(), case_sensitive) {
             (true, true) => options.key_of(&name.to_lowercase()).into(),
             (true, false) => options.key_of(name).to_lowercase().into(),
-            (false, _) => name.into(),
+            (false, _) => options.key_of(name).into(),
         };
         let keys: Vec<Vec<u8>> = schema.names().map(key_of).collect();
         let mut by_key = HashMap::new();
         let leaders: Vec<_> = keys.iter().zip(0..).map(|(key, at)| *by_key.entry(key.clone()).or_insert(at)).collect();
-        if !options.is_openx() {
+        let is_lenient = !options.is_openx() && !case_sensitive;
+        if is_lenient {
             schema.names().zip(0..).for_each(|(name, at)| _ = by_key.entry(name.to_lowercase().into()).or_insert(at));
         }
         let followers = (0..keys.len()).filter(|&field| leaders[field] != field).collect();
-        let positions = 0..if options.is_openx() { 0 } else { keys.len() };
+        let positions = 0..if is_lenient { keys.len() } else { 0 };
         Self { by_key, leaders, followers, keys, positions, case_sensitive, dots_in_keys, scratch: Vec::new() }
     }
 

@@ -8,6 +8,7 @@ mod fields;
 mod framing;
 mod gaps;
 mod index;
+mod infer;
 mod options;
 mod parser;
 mod scalars;
@@ -37,6 +38,7 @@ pub fn register(registry: &mut Registry) {
     for (names, dialect) in serdes {
         registry.add_serde(names, move |setup| JsonSerDe::new(dialect, setup));
     }
+    registry.add_inference(&[LINES_SERDE, HIVE_SERDE], infer::JsonInference);
     registry.add_format(Format::new("JSONFILE", HIVE_SERDE).about("JSON objects, as Hive's JsonSerDe has them"));
     let lines = Format::new("JSONL", LINES_SERDE).alias("JSON").alias("NDJSON").about("JSON lines, for other tools");
     registry.add_format(lines.extension("jsonl").extension("json").extension("ndjson"));

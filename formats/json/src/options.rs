@@ -19,6 +19,7 @@ pub enum Dialect {
 pub struct Options {
     pub dialect: Dialect,
     pub timestamp_formats: Option<TimestampFormats>,
+    pub date_formats: Option<TimestampFormats>,
     pub raw_binary: bool,
     pub ignore_malformed: bool,
     pub refuse_unknown_keys: bool,
@@ -33,21 +34,21 @@ pub struct Options {
 impl Options {
     pub fn new(dialect: Dialect, properties: &Properties) -> Result<Self> {
         let flag = |key, default| properties.flag(key).unwrap_or(default);
+        let mapping = |(key, value): (&str, &str)| Some((key.strip_prefix("mapping.")?.to_lowercase(), value.into()));
         let common = Self {
             dialect,
             timestamp_formats: properties.get("timestamp.formats").map(TimestampFormats::new).transpose()?,
+            date_formats: properties.get("date.formats").map(TimestampFormats::new).transpose()?,
+            mappings: properties.iter().filter_map(mapping).filter(|_| dialect != Dialect::Hive).collect(),
             ignore_malformed: flag("ignore.malformed.json", false),
             ..Self::default()
         };
         if dialect == Dialect::OpenX {
-            let mapping =
-                |(key, value): (&str, &str)| Some((key.strip_prefix("mapping.")?.to_lowercase(), value.into()));
             return Ok(Self {
                 blank_lines_are_rows: true,
                 case_sensitive: !flag("case.insensitive", true),
                 dots_in_keys: flag("dots.in.keys", false),
                 omit_nulls: !flag("explicit.null", false),
-                mappings: properties.iter().filter_map(mapping).collect(),
                 ..common
             });
         }
@@ -62,6 +63,11 @@ impl Options {
             blank_lines_are_rows: flag("text.null.empty.line", false),
             ..common
         })
+    }
+
+    /// The same, for fields that only their own keys fill, in objects that have no others.
+    pub fn with_exact_keys(self) -> Self {
+        Self { case_sensitive: true, refuse_unknown_keys: true, mappings: HashMap::new(), ..self }
     }
 
     #[inline]

@@ -38,9 +38,9 @@ impl Scalar {
         Kind::set(match self {
             Self::Text | Self::Integer | Self::Number => &[Kind::String, Kind::Integer, Kind::Number],
             Self::Boolean => &[Kind::Boolean, Kind::String],
-            Self::Date => &[Kind::String],
+            Self::Date if options.date_formats.is_none() => &[Kind::String],
             Self::Timestamp if options.timestamp_formats.is_none() => &[Kind::String],
-            Self::Timestamp | Self::Binary => &[],
+            Self::Date | Self::Timestamp | Self::Binary => &[],
         })
     }
 
@@ -90,8 +90,9 @@ impl Decoder<'_> {
             },
             Scalar::Date => {
                 let days = || scalar::parse_integer(text).filter(|_| openx).and_then(Date::from_days);
+                let declared = self.options.date_formats.as_ref().and_then(|formats| formats.parse(text));
                 let day = text.split(|byte| matches!(byte, b'T' | b' ')).next().unwrap_or(text);
-                match Date::parse(day).or_else(days) {
+                match declared.map(Timestamp::date).or_else(|| Date::parse(day)).or_else(days) {
                     Some(date) => slot.date(date),
                     None => slot.text(text),
                 }

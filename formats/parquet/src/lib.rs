@@ -31,6 +31,8 @@ pub fn register(registry: &mut Registry) {
     let old_outputs = ["parquet.hive.DeprecatedParquetOutputFormat", "parquet.hive.MapredParquetOutputFormat"];
     registry.add_output_format(&[[OUTPUT_FORMAT, "parquet"], old_outputs].concat(), write::Output);
     let format = Format::new("PARQUET", SERDE).alias("PARQUETFILE").container(INPUT_FORMAT, OUTPUT_FORMAT);
+    let format = format.fallback("hive.parquet.timestamp.time.unit", "nanos");
+    let format = format.fallback("hive.parquet.write.int64.timestamp", "false");
     registry.add_format(format.extension("parquet").about("Apache Parquet: typed columns, with statistics"));
 }
 

@@ -54,6 +54,22 @@ impl Charset {
         }
     }
 
+    /// `records` in UTF-8. `text` and `spans` hold them if they have to change.
+    fn decode_all<'a>(self, records: Records<'a>, text: &'a mut Vec<u8>, spans: &'a mut Vec<Span>) -> Records<'a> {
+        let texts = (0..records.len()).map(|index| records.get(index));
+        if self == Self::UTF_8 || texts.clone().all(|record| self.leaves_alone(record)) {
+            return records;
+        }
+        text.clear();
+        spans.clear();
+        for record in texts {
+            let start = text.len();
+            text.extend_from_slice(self.decode(record).as_bytes());
+            spans.push(Span::new(start..text.len()));
+        }
+        Records { bytes: text, spans, ..records }
+    }
+
     /// `None` unless it decodes to the same text.
     fn encode(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
         let text = simdutf8::basic::from_utf8(text).ok()?;
@@ -68,6 +84,31 @@ impl Charset {
     fn leaves_alone(self, bytes: &[u8]) -> bool {
         self == Self::UTF_8 || (self != Self::Other(ISO_2022_JP) && bytes.is_ascii())
     }
+}
+
+/// Gives `work` the records that the SerDe of a table with these properties would get.
+pub fn in_utf8<R>(
+    properties: &Properties,
+    records: Records<'_>,
+    work: impl FnOnce(Records<'_>) -> Result<R>,
+) -> Result<R> {
+    match Charset::of(properties)? {
+        charset if charset.utf16().is_some() => work(records),
+        charset => work(charset.decode_all(records, &mut Vec::new(), &mut Vec::new())),
+    }
+}
+
+/// Fails at the first record that is not UTF-8, and says how to name its encoding.
+pub fn check_utf8(records: Records<'_>) -> Result<()> {
+    let is_valid = |bytes| simdutf8::basic::from_utf8(bytes).is_ok();
+    let all =
+        records.spans.first().zip(records.spans.last()).map(|(first, last)| first.start as usize..last.end as usize);
+    if all.and_then(|all| records.bytes.get(all)).is_some_and(is_valid) {
+        return Ok(());
+    }
+    let cause = "the text is not UTF-8; name its encoding, as in --encoding windows-1252";
+    let invalid = (0..records.len()).find(|&index| !is_valid(records.get(index)));
+    invalid.map_or(Ok(()), |index| Err(Error::malformed(cause).at(records.origin.locate(index))))
 }
 
 /// A SerDe that works in UTF-8, behind the table's character set.
@@ -123,18 +164,7 @@ impl<S: SerDe + Clone> SerDe for Encoded<S> {
     }
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
-        let texts = (0..records.len()).map(|index| records.get(index));
-        if self.charset == Charset::UTF_8 || texts.clone().all(|record| self.charset.leaves_alone(record)) {
-            return self.serde.deserialize_block(records, output);
-        }
-        self.text.clear();
-        self.spans.clear();
-        for record in texts {
-            let start = self.text.len();
-            self.text.extend_from_slice(self.charset.decode(record).as_bytes());
-            self.spans.push(Span::new(start..self.text.len()));
-        }
-        self.serde.deserialize_block(Records { bytes: &self.text, spans: &self.spans, ..records }, output)
+        self.serde.deserialize_block(self.charset.decode_all(records, &mut self.text, &mut self.spans), output)
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {

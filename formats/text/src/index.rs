@@ -38,10 +38,17 @@ pub(crate) struct FieldIndex {
 const SPILL: usize = 64 + 8;
 
 impl FieldIndex {
-    /// Finds the fields that `request` reads, and says whether every record was [regular](Splitter::is_regular).
-    pub fn build(&mut self, records: Records<'_>, request: &ReadRequest, splitter: impl Splitter) -> bool {
-        let Some(last) = request.columns().last() else { return true };
-        (self.stride, self.width) = (last.index as u32 + 2, splitter.width() as u32);
+    /// How many fields of each record must be found for `request`.
+    pub fn wanted(request: &ReadRequest) -> usize {
+        request.columns().last().map_or(0, |last| last.index + 1)
+    }
+
+    /// Finds the first `count` fields, and says whether every record was [regular](Splitter::is_regular).
+    pub fn build(&mut self, records: Records<'_>, count: usize, splitter: impl Splitter) -> bool {
+        if count == 0 {
+            return true;
+        }
+        (self.stride, self.width) = (count as u32 + 1, splitter.width() as u32);
         self.starts.resize(self.starts.len().max(records.len() * self.stride as usize + SPILL), 0);
         self.escaped.resize(records.len(), false);
         dispatch!(Level::new(), simd => self.scan(simd, records, splitter))

@@ -8,6 +8,7 @@ mod csv;
 mod delimited;
 mod encoding;
 mod index;
+mod infer;
 mod masks;
 mod printer;
 mod regex;
@@ -15,6 +16,7 @@ mod scalars;
 
 pub use container::{TextInput, TextOutput};
 pub use delimited::FieldSyntax;
+pub use encoding::{check_utf8, in_utf8};
 use hivelet_serde::{Format, Registry, Result, SerDe, SerDeSetup};
 
 use crate::csv::{Csv, OpenCsv};
@@ -26,6 +28,8 @@ const INPUT: &str = "org.apache.hadoop.mapred.TextInputFormat";
 const OUTPUT: &str = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
 const LAZY_SIMPLE: &str = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
 const CSV: &str = "csv";
+const TSV: &str = "tsv";
+const HEADER_LINES: &str = "skip.header.line.count";
 
 /// Adds text files and their SerDes, and makes TEXTFILE the default format.
 pub fn register(registry: &mut Registry) {
@@ -57,7 +61,8 @@ pub fn register(registry: &mut Registry) {
     add_encoded(registry, &multi_delimit, Delimited::multi_delimit);
     let columnset = ["org.apache.hadoop.hive.serde2.MetadataTypedColumnsetSerDe", "columnset"];
     add_encoded(registry, &columnset, Delimited::metadata_typed_columnset);
-    add_encoded(registry, &[CSV], Csv::new);
+    add_encoded(registry, &[CSV], |setup| Csv::with_properties(setup.schema, setup.properties, b','));
+    add_encoded(registry, &[TSV], |setup| Csv::with_properties(setup.schema, setup.properties, b'\t'));
     let open_csv = ["org.apache.hadoop.hive.serde2.OpenCSVSerde", "com.bizo.hive.serde.csv.CSVSerde", "opencsv"];
     add_encoded(registry, &open_csv, OpenCsv::new);
     add_encoded(registry, &["org.apache.hadoop.hive.serde2.RegexSerDe", "regex"], RegexSerDe::new);
@@ -65,7 +70,10 @@ pub fn register(registry: &mut Registry) {
 
     let text = Format::new("TEXTFILE", LAZY_SIMPLE).container(INPUT, OUTPUT).extension("txt");
     registry.add_format(text.about("lines of delimited text"));
-    registry.add_format(Format::new("CSVFILE", CSV).alias("CSV").extension("csv").about("typed CSV, as in RFC 4180"));
+    let csv = Format::new("CSVFILE", CSV).alias("CSV").extension("csv").about("typed CSV, as in RFC 4180");
+    let tsv = Format::new("TSVFILE", TSV).alias("TSV").extension("tsv").about("the same, with tabs");
+    [csv, tsv].into_iter().for_each(|format| registry.add_format(format.file_property(HEADER_LINES, "1")));
+    registry.add_inference(&[CSV, TSV, LAZY_SIMPLE], infer::TextInference);
     registry.set_default_format("TextFile");
 }
 

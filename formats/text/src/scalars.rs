@@ -1,12 +1,13 @@
 //! The text of a primitive value in a file, where it differs from what the core reads and prints.
 
 use hivelet_serde::java::TimestampFormats;
-use hivelet_serde::{DataType, Properties, Result, Slot, Value, scalar};
+use hivelet_serde::{DataType, Properties, Result, Slot, Timestamp, Value, scalar};
 
 /// The properties that say how primitives are spelt.
 #[derive(Clone)]
 pub(crate) struct Scalars {
     timestamp_formats: Option<TimestampFormats>,
+    date_formats: Option<TimestampFormats>,
     short_booleans: bool,
     reads_base64: bool,
 }
@@ -15,6 +16,7 @@ impl Scalars {
     pub fn new(properties: &Properties) -> Result<Self> {
         Ok(Self {
             timestamp_formats: properties.get("timestamp.formats").map(TimestampFormats::new).transpose()?,
+            date_formats: properties.get("date.formats").map(TimestampFormats::new).transpose()?,
             short_booleans: properties.flag("hive.lazysimple.extended_boolean_literal").unwrap_or(false),
             reads_base64: properties.flag("hive.serialization.decode.binary.as.base64").unwrap_or(true),
         })
@@ -25,8 +27,14 @@ impl Scalars {
         match data_type {
             DataType::Binary => !self.reads_base64,
             DataType::Timestamp => self.timestamp_formats.is_none(),
+            DataType::Date => self.date_formats.is_none(),
             _ => !data_type.is_nested(),
         }
+    }
+
+    /// What the table's patterns for a DATE or a TIMESTAMP make of `text`.
+    pub fn by_pattern(&self, text: &[u8], data_type: &DataType) -> Option<Timestamp> {
+        if *data_type == DataType::Date { &self.date_formats } else { &self.timestamp_formats }.as_ref()?.parse(text)
     }
 
     #[inline]
@@ -42,7 +50,7 @@ impl Scalars {
             }),
             (DataType::Boolean, b"t" | b"T" | b"1") if self.short_booleans => slot.boolean(true),
             (DataType::Boolean, b"f" | b"F" | b"0") if self.short_booleans => slot.boolean(false),
-            (DataType::Timestamp, _) => match self.timestamp_formats.as_ref().and_then(|formats| formats.parse(text)) {
+            (time @ (DataType::Date | DataType::Timestamp), _) => match self.by_pattern(text, time) {
                 Some(timestamp) => slot.timestamp(timestamp),
                 None => slot.text(text),
             },

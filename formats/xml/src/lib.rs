@@ -1,6 +1,7 @@
 //! IBM's XML SerDe and input format for Hive, and a plain XML layout that holds every type.
 
 mod framing;
+mod infer;
 mod input;
 mod markup;
 mod output;
@@ -31,6 +32,7 @@ pub fn register(registry: &mut Registry) {
     ];
     registry.add_input_format(&inputs, input::XmlInput);
     registry.add_output_format(&[OUTPUT], output::XmlOutput);
+    registry.add_inference(&[SERDE], infer::XmlInference);
     let format = Format::new("XMLFILE", SERDE).alias("XML").container(INPUT, OUTPUT).extension("xml");
     registry.add_format(format.about("an XML element for each row"));
 }

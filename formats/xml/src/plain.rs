@@ -5,6 +5,9 @@ use hivelet_xpath::{Node, NodeKind};
 
 use crate::markup::{element_name, is_significant, read_text, text_of, write_node, write_primitive, write_tag};
 
+/// The name of the field that takes the text of an element that has attributes or elements too.
+pub const OWN_TEXT: &str = "_value";
+
 /// How one type lies inside an element.
 #[derive(Clone, Debug)]
 pub enum Layout {
@@ -24,11 +27,16 @@ pub struct Members {
     pub fields: Vec<(String, Layout)>,
     /// Which fields the element at hand has had so far.
     seen: Vec<bool>,
+    own_text: Option<usize>,
 }
 
 fn is_named(node: Node, name: &str) -> bool {
     let found = node.local_name();
     found.eq_ignore_ascii_case(name) || !name.is_ascii() && found.chars().flat_map(char::to_lowercase).eq(name.chars())
+}
+
+pub fn is_nil(element: Node) -> bool {
+    element.attributes().any(|it| it.local_name() == "nil" && matches!(it.value(), Some("true" | "1")))
 }
 
 fn child<'d>(element: Node<'d>, name: &str) -> Option<Node<'d>> {
@@ -38,7 +46,8 @@ fn child<'d>(element: Node<'d>, name: &str) -> Option<Node<'d>> {
 impl Members {
     pub fn new(schema: &Schema) -> Self {
         let fields = schema.iter().map(|field| (element_name(&field.name), Layout::new(&field.data_type))).collect();
-        Self { fields, seen: Vec::new() }
+        let own_text = schema.index_of(OWN_TEXT).filter(|&field| !schema[field].data_type.is_nested());
+        Self { fields, seen: Vec::new(), own_text }
     }
 
     /// The field that a node fills, which is most likely `guess`.
@@ -76,6 +85,12 @@ impl Members {
                 _ if is_repeat => slot.reject(format!("more than one <{}>", node.name()).as_bytes()),
                 _ => layout.read(node, slot),
             }
+        }
+        let has_text = |_: &usize| element.children().any(|child| child.trimmed_text().is_some());
+        if let Some(slot) =
+            self.own_text.filter(|&field| !self.seen[field]).filter(has_text).and_then(|field| out.field(field))
+        {
+            read_content(element, slot);
         }
     }
 
@@ -119,7 +134,7 @@ impl Layout {
     }
 
     fn read(&mut self, node: Node, slot: Slot<'_>) {
-        if node.attributes().any(|it| it.local_name() == "nil" && matches!(it.value(), Some("true" | "1"))) {
+        if is_nil(node) {
             return;
         }
         match (self, node.value()) {

@@ -6,13 +6,13 @@ use fearless_simd::{Level, dispatch, i64x8, u64x8};
 use crate::Span;
 use crate::scalar::quick::{Words, word};
 
-pub(super) const LANES: usize = 64;
+pub(crate) const LANES: usize = 64;
 
 /// A bit for each lane.
-pub(super) type Mask = u64;
+pub(crate) type Mask = u64;
 
 /// The lanes from `count` on hold whatever was there before.
-pub(super) struct Batch<'a> {
+pub(crate) struct Batch<'a> {
     pub bytes: &'a [u8],
     pub count: usize,
     starts: [u32; LANES],
@@ -126,7 +126,7 @@ fn last_words(bytes: &[u8], at: usize) -> (u64, u64) {
 
 /// The lanes of `mask`, in rising order.
 #[inline(always)]
-pub(super) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
         mask &= mask.wrapping_sub(1);

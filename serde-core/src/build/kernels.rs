@@ -12,7 +12,7 @@ use crate::scalar::quick::Number;
 const ONES: u64 = u64::MAX / 255;
 
 /// In each lane, `digits` × 10<sup>-`scales`</sup>.
-pub(super) struct Numbers {
+pub(crate) struct Numbers {
     pub digits: [u64; LANES],
     pub scales: [u64; LANES],
     /// The lanes that hold an optional `-` and up to 16 digits, perhaps with a point before the last 7 or fewer.
@@ -34,7 +34,7 @@ impl Numbers {
 
 impl Batch<'_> {
     /// Reads numbers, expecting `scale` digits after the point, and digits that spell less than `limit`.
-    pub(super) fn numbers(&self, scale: u8, limit: i64, numbers: &mut Numbers) {
+    pub(crate) fn numbers(&self, scale: u8, limit: i64, numbers: &mut Numbers) {
         let is_wide = self.shorter_than(9) != self.all();
         dispatch!(Level::new(), simd => self.read_numbers(simd, is_wide, scale, limit, numbers));
     }
@@ -87,7 +87,7 @@ impl Batch<'_> {
     }
 
     /// Reads `yyyy-mm-dd` as days since 1970, and returns the lanes that hold such a date.
-    pub(super) fn dates(&self, days: &mut [i32; LANES]) -> Mask {
+    pub(crate) fn dates(&self, days: &mut [i32; LANES]) -> Mask {
         self.of_length(10) & dispatch!(Level::new(), simd => self.read_dates(simd, days))
     }
 
@@ -119,7 +119,7 @@ impl Batch<'_> {
     }
 
     /// Makes the Arrow view of each string of up to 12 bytes, and an empty view in the other lanes.
-    pub(super) fn inline_views(&self, views: &mut [[u64; 2]; LANES]) {
+    pub(crate) fn inline_views(&self, views: &mut [[u64; 2]; LANES]) {
         dispatch!(Level::new(), simd => self.read_views(simd, views.as_flattened_mut()));
     }
 

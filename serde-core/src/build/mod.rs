@@ -12,8 +12,10 @@ mod slot;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use batch::{Batch, LANES, Mask, lanes};
 pub use bytes::BytesBuilder;
 pub(crate) use column::sample;
 pub use column::{ColumnBuilder, Rejects};
+pub(crate) use kernels::Numbers;
 pub use nested::{ArrayWriter, MapWriter, StructWriter};
 pub use slot::Slot;

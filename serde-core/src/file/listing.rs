@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
+const MAX_CHOICES: usize = 10_000;
+
 /// Whether a file or folder of this name may hold data. Hadoop hides its markers and work in progress by name.
 pub fn is_data_name(name: &[u8]) -> bool {
     !(name.starts_with(b"_") || name.starts_with(b".") || name.ends_with(b"_$folder$") || name.ends_with(b".lzo.index"))
@@ -15,6 +17,29 @@ pub fn list_data_files(path: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
     let mut files = Vec::new();
     collect(path.to_owned(), &mut files)?;
     Ok(files)
+}
+
+/// The paths that `pattern` names: itself if it exists, or else what it matches, with Hadoop's `{a,b}` too.
+pub fn matching_paths(pattern: &Path) -> Result<Vec<PathBuf>> {
+    if pattern.symlink_metadata().is_ok() {
+        return Ok(vec![pattern.to_owned()]);
+    }
+    let text = pattern.to_string_lossy();
+    let choices = |group: &str| group.split('}').next().unwrap_or_default().split(',').count();
+    if text.split('{').skip(1).map(choices).fold(1, usize::saturating_mul) > MAX_CHOICES {
+        return Err(Error::limit(format!("a pattern's braces may make at most {MAX_CHOICES} paths")).in_file(text));
+    }
+    if let Some((before, rest)) = text.split_once('{')
+        && let Some((choices, after)) = rest.split_once('}')
+    {
+        let each = choices.split(',').map(|choice| matching_paths(Path::new(&format!("{before}{choice}{after}"))));
+        let mut paths = each.collect::<Result<Vec<_>>>()?.concat();
+        paths.sort();
+        paths.dedup();
+        return Ok(paths);
+    }
+    let paths = glob::glob(&text).map_err(|error| Error::invalid(error).in_file(&text))?;
+    paths.map(|path| path.map_err(|error| Error::from(std::io::Error::from(error)).in_file(&text))).collect()
 }
 
 fn collect(path: PathBuf, files: &mut Vec<(PathBuf, Metadata)>) -> Result<()> {

@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use listing::{is_data_name, list_data_files};
+pub use listing::{is_data_name, list_data_files, matching_paths};
 
 use crate::{Error, Location, Result};
 
@@ -71,6 +71,17 @@ impl DataFile {
         Self::new(name, contents.len() as u64, move || Ok(contents.clone()))
     }
 
+    /// All that `stream` gives, kept in a temporary file that has no name.
+    pub fn spool(name: impl Into<Arc<str>>, mut stream: impl Read) -> Result<Self> {
+        let name = name.into();
+        let mut copy = || {
+            let mut file = tempfile::tempfile()?;
+            io::copy(&mut stream, &mut file).map(|size| (size, Arc::new(file)))
+        };
+        let (size, file) = copy().map_err(|error| Error::from(error).context("cannot keep a copy").in_file(&name))?;
+        Ok(Self::new(name, size, move || Ok(file.clone())))
+    }
+
     /// The path, or whatever else names the file.
     pub fn name(&self) -> &str {
         &self.name
@@ -90,6 +101,12 @@ impl DataFile {
             Ok(OpenFile { name: self.name.clone(), size: self.size, head: head.into(), source })
         };
         opened().map_err(|error| Error::from(error).in_file(&self.name))
+    }
+}
+
+impl From<OpenFile> for DataFile {
+    fn from(OpenFile { name, size, source, .. }: OpenFile) -> Self {
+        Self::new(name, size, move || Ok(source.clone()))
     }
 }
 

@@ -47,15 +47,26 @@ pub trait InputFormat: Send + Sync {
     }
 }
 
-/// What a file says of itself.
-#[derive(Clone, Debug)]
+/// What a file says of itself, or what is inferred of it.
+#[derive(Clone, Debug, Default)]
 pub struct Description {
-    /// The table that reads it, with the file's own column names.
+    /// The table that reads it, with the file's own column names. A container of records may leave them out.
     pub table: TableDef,
     /// The name of its compression, if it has any.
     pub codec: Option<String>,
     /// How many rows it has, if that is known without reading them.
     pub rows: Option<u64>,
+    /// Whether a table with other columns would find its own in the file by name, and not by position.
+    pub by_name: bool,
+    /// What was guessed, and how the user can say otherwise.
+    pub notes: Vec<String>,
+}
+
+impl Description {
+    /// A file of `table`, whose columns are found by name.
+    pub fn by_name(table: TableDef) -> Self {
+        Self { table, by_name: true, ..Self::default() }
+    }
 }
 
 /// The splits of a file.

@@ -11,7 +11,7 @@ mod table;
 pub use codec::{Codec, read_block};
 pub use input::{Description, InputFormat, Split, Splits};
 pub use output::{Dialect, Encoder, OutputFormat, Sink, WriteOptions};
-pub use properties::Properties;
+pub use properties::{Properties, parse_size};
 pub use records::{Framing, Origin, RecordBuffer, Records, Span};
 pub use serde::{SerDe, SerDeSetup};
 pub use table::{Table, TableDef};

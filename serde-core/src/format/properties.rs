@@ -7,7 +7,7 @@ use std::str::FromStr;
 use crate::{Error, Result};
 
 /// Keys and their values, with typed access whose errors name the key.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Properties(BTreeMap<String, String>);
 
 impl Properties {
@@ -55,6 +55,14 @@ impl Properties {
 fn parse<T: FromStr<Err: Display>>(key: &str, value: &str) -> Result<T> {
     let parsed = value.parse().or_else(|_| value.trim().parse());
     parsed.map_err(|cause| Error::invalid(format!("the property '{key}' cannot be '{value}': {cause}")))
+}
+
+/// A count of bytes, which may end in `KB`, `M`, `GiB` or the like.
+pub fn parse_size(text: &str) -> Option<usize> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = unit.trim().to_ascii_uppercase();
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit.trim_end_matches(['B', 'I']))?;
+    digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power))
 }
 
 impl<K: Into<String>, V: Into<String>> Extend<(K, V)> for Properties {

@@ -7,7 +7,7 @@ use crate::{Codec, Error, FileEncoder, InputFormat, OpenFile, OutputFormat, Prop
 use crate::{Schema, SerDe, SerDeSetup, WriteOptions};
 
 /// How a table's rows are stored, as its DDL says. Partition columns are no part of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TableDef {
     /// The columns.
     pub schema: Schema,
@@ -120,6 +120,18 @@ impl Table {
 
     pub(crate) fn without_container(definition: TableDef, serde: Option<Box<dyn SerDe>>, registry: Registry) -> Self {
         Self(Arc::new(Resolved { definition, serde, container: None, registry }))
+    }
+
+    /// This table's container with other columns, and another SerDe or a reader that stands before its own.
+    pub(crate) fn altered(
+        &self,
+        schema: Schema,
+        serde: Option<Box<dyn SerDe>>,
+        input: Option<Arc<dyn InputFormat>>,
+    ) -> Self {
+        let container = self.0.container.clone().map(|(own, output)| (input.unwrap_or(own), output));
+        let definition = TableDef { schema, ..self.definition().clone() };
+        Self(Arc::new(Resolved { definition, serde, container, registry: self.registry().clone() }))
     }
 
     fn container(&self) -> Result<&Container> {

@@ -131,6 +131,16 @@ pub fn on_threads<R: Send>(threads: usize, work: impl Fn() -> R + Sync) -> Vec<R
     })
 }
 
+/// What `work` makes of each item, in their order, on up to `threads` threads.
+pub fn map<T: Send, R: Send>(threads: usize, items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let (threads, items) = (threads.min(items.len()), Mutex::new(items.into_iter().enumerate()));
+    let next = || items.lock().unwrap_or_else(std::sync::PoisonError::into_inner).next();
+    let share = || std::iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
+    let mut results: Vec<_> = on_threads(threads, share).into_iter().flatten().collect();
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
 impl<'a, T: Send> Schedule<'a, T> {
     /// Runs tasks until none is left.
     fn work(&self, step: &mut dyn FnMut(Block, Place) -> Result<()>) {

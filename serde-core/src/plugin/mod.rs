@@ -9,6 +9,7 @@ mod abi;
 mod codec;
 mod container;
 mod function;
+mod inference;
 mod reading;
 mod serde;
 mod wire;
@@ -21,6 +22,7 @@ pub use abi::RawFunc;
 use codec::CodecPort;
 use container::{InputPort, OutputPort};
 use function::FunctionPort;
+use inference::InferencePort;
 use serde::{SerDePort, SerDeProxy};
 use wire::wire_struct;
 
@@ -98,6 +100,7 @@ wire_struct! {
         inputs: Entries<InputPort>,
         outputs: Entries<OutputPort>,
         codecs: Entries<CodecPort>,
+        inferences: Entries<InferencePort>,
         functions: Vec<FunctionPort>,
     }
 }
@@ -118,6 +121,7 @@ impl RegistryPort {
             inputs: entries.inputs.map(|input| InputPort::export(input, registry)),
             outputs: entries.outputs.map(OutputPort::export),
             codecs: entries.codecs.map(CodecPort::export),
+            inferences: entries.inferences.map(InferencePort::export),
             functions: registry.functions().iter().map(FunctionPort::export).collect(),
         }
     }
@@ -139,6 +143,7 @@ impl RegistryPort {
         self.inputs.into_iter().for_each(|(names, input)| registry.add_input_format(&names_of(&names), input));
         self.outputs.into_iter().for_each(|(names, output)| registry.add_output_format(&names_of(&names), output));
         self.codecs.into_iter().for_each(|(names, codec)| registry.add_codec(&names_of(&names), codec));
+        self.inferences.into_iter().for_each(|(names, port)| registry.add_inference(&names_of(&names), port));
         self.functions.into_iter().for_each(|function| function.add_to(registry.functions_mut()));
     }
 }

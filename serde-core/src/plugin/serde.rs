@@ -5,9 +5,7 @@ use std::sync::Arc;
 use super::abi::Func;
 use super::reading::{Read, RequestPort, relay};
 use super::wire::{Blob, wire_struct};
-use crate::{
-    Block, BlockWriter, Column, Framing, Location, Origin, ReadRequest, RecordBuffer, Records, Registry, Result,
-};
+use crate::{Block, BlockWriter, Column, Framing, Origin, ReadRequest, RecordBuffer, Records, Registry, Result};
 use crate::{Row, RowWriter, Schema, SerDe, Span, Table, TableDef};
 
 wire_struct! {
@@ -122,10 +120,7 @@ impl SerDe for SerDeProxy {
             None => self.decoder.insert(self.port.decoder.call(RequestPort::export(output.request()))?),
         };
         let outcome = relay(decoder, records.spans.to_vec(), records.bytes, output)?;
-        output.absorb(outcome, |location| match location {
-            Location::Row(row) if (1..=records.len() as u64).contains(&row) => records.origin.locate(row as usize - 1),
-            other => other,
-        })
+        output.absorb(outcome, |location| super::inference::place_among(records, location))
     }
 
     fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {

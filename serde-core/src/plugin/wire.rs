@@ -204,9 +204,9 @@ wire_as! {
 wire_fields! {
     Argument { data_type, constant }
     Context { now, time_zone, database, user }
-    Description { table, codec, rows }
+    Description { table, codec, rows, by_name, notes }
     Field { name, data_type }
-    Format { name, aliases, serde, container, extensions, about }
+    Format { name, aliases, serde, container, extensions, about, file_properties, fallbacks }
     Outcome { result, downstream_error, bad_values }
     Position { partition, peers, frame }
     ScanOptions { split_bytes, block_rows }

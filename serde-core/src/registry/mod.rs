@@ -1,5 +1,6 @@
 //! The registry: where names in DDL find their code.
 
+mod files;
 mod format;
 mod named;
 
@@ -9,6 +10,7 @@ pub use format::Format;
 use named::Named;
 
 use crate::function::Functions;
+use crate::infer::Inference;
 use crate::{
     Codec, Description, Error, InputFormat, OpenFile, OutputFormat, Result, Schema, SerDe, SerDeSetup, TableDef,
 };
@@ -29,6 +31,7 @@ pub(crate) struct Entries {
     pub inputs: Named<Arc<dyn InputFormat>>,
     pub outputs: Named<Arc<dyn OutputFormat>>,
     pub codecs: Named<Arc<dyn Codec>>,
+    pub inferences: Named<Arc<dyn Inference>>,
     functions: Functions,
     default_format: String,
 }
@@ -74,6 +77,12 @@ impl Registry {
     /// Adds a codec.
     pub fn add_codec(&mut self, names: &[&str], codec: impl Codec + 'static) {
         self.entries_mut().codecs.add(names, Arc::new(codec));
+    }
+
+    /// Lets files be read with no DDL by the SerDes of these names, spelt as their formats spell them. The first is
+    /// the SerDe of a file for which `inference` names none. The last that was added is asked first.
+    pub fn add_inference(&mut self, serdes: &[&str], inference: impl Inference + 'static) {
+        self.entries_mut().inferences.add(serdes, Arc::new(inference));
     }
 
     /// Adds a name for `STORED AS`.

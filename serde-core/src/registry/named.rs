@@ -37,6 +37,13 @@ impl<T> Named<T> {
         })
     }
 
+    /// The first of an item's names that is not a Java class.
+    pub fn short_name(&self, name: &str) -> Option<&str> {
+        let (names, _) =
+            self.0.iter().rfind(|(names, _)| names.iter().any(|known| known.eq_ignore_ascii_case(name)))?;
+        names.iter().map(String::as_str).find(|name| !name.contains('.'))
+    }
+
     /// What `convert` makes of each item, with all its names.
     pub fn map<U>(&self, convert: impl Fn(&T) -> U) -> Vec<(Vec<String>, U)> {
         self.0.iter().map(|(names, item)| (names.clone(), convert(item))).collect()

@@ -2,6 +2,7 @@
 
 mod parse;
 pub(crate) mod physical;
+pub(crate) mod widen;
 
 use std::fmt;
 use std::ops::Deref;

@@ -1,6 +1,9 @@
 //! Writing blocks to a file: chunks are encoded on all cores, and appended in order.
 
 mod encoder;
+mod rolling;
+mod router;
+mod spill;
 
 use std::collections::VecDeque;
 use std::mem::take;
@@ -8,6 +11,9 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 pub use encoder::FileEncoder;
 use encoder::Opaque;
+use rolling::Rolling;
+pub use router::{FileIndex, Files, Router};
+pub use spill::{SpillFile, Spilled};
 
 use crate::{Block, Result, Sink, guard};
 
@@ -25,6 +31,7 @@ pub struct Writer {
     pending: VecDeque<(Receiver<Result<Opaque>>, usize)>,
     /// How many rows came before `gathered`.
     rows_sent: u64,
+    rolling: Option<Rolling>,
 }
 
 impl Writer {
@@ -39,7 +46,20 @@ impl Writer {
             gathered_bytes: 0,
             pending: VecDeque::new(),
             rows_sent: 0,
+            rolling: None,
         })
+    }
+
+    /// Writes a series of files instead, each to a sink from `next`. A file ends once it has about `bytes`.
+    pub fn rolling(
+        encoder: &FileEncoder,
+        next: impl FnMut() -> Result<Sink> + Send + 'static,
+        bytes: u64,
+        threads: usize,
+    ) -> Result<Self> {
+        let mut rolling = Rolling::new(Box::new(next), bytes);
+        let writer = Self::new(encoder, rolling.next_sink()?, threads)?;
+        Ok(Self { rolling: Some(rolling), ..writer })
     }
 
     /// Adds rows, which have the table's types. An error may belong to earlier rows.
@@ -48,6 +68,7 @@ impl Writer {
             return Ok(());
         }
         let (size, chunk_size) = (block.data_size().max(block.len()), self.encoder.0.chunk_size());
+        let chunk_size = self.rolling.as_ref().map_or(chunk_size, |rolling| chunk_size.min(rolling.largest_chunk()));
         if size > 2 * chunk_size && block.len() > 1 {
             let half = block.len() / 2;
             self.write(block.slice(0, half))?;
@@ -125,6 +146,13 @@ impl Writer {
     fn append_oldest(&mut self) -> Result<()> {
         let Some((receiver, _)) = self.pending.pop_front() else { return Ok(()) };
         let chunk = receiver.recv().expect("every chunk sends its result")?;
+        if let Some(rolling) = &mut self.rolling
+            && let Some(sink) = rolling.before_chunk(self.encoder.0.held_bytes(&self.file))?
+        {
+            let mut full = std::mem::replace(&mut self.file, self.encoder.0.start(sink)?);
+            self.encoder.0.release(&mut full)?;
+            self.encoder.0.finish(full)?;
+        }
         self.encoder.0.append(&mut self.file, chunk)
     }
 }

@@ -1,6 +1,7 @@
 //! A view's query with its names spelt out, as Hive keeps it.
 
-use hivelet_parser::{Parser, Source, Span, ast, quoted};
+use hivelet_parser::{Parser, Source, Span, ast};
+use hivelet_serde::ddl::quoted;
 use hivelet_serde::{Result, Schema};
 
 use super::Binder;

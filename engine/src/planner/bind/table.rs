@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use hivelet_parser::ast::{self, Sample};
-use hivelet_parser::{Parser, Source, quoted};
+use hivelet_parser::{Parser, Source};
+use hivelet_serde::ddl::quoted;
 use hivelet_serde::function::{Scalar, ScalarKernel};
 use hivelet_serde::{Column, DataType, Error, Field, Result};
 

@@ -1,6 +1,5 @@
 //! Running a write: rows into staged files, and those files into their folders in one commit.
 
-mod router;
 mod staging;
 
 use std::collections::{HashMap, HashSet};

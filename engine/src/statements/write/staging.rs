@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use arrow_row::{RowConverter, SortField};
 use foldhash::HashMap;
-use hivelet_serde::{Block, Error, FileEncoder, Result, WriteOptions, Writer};
+use hivelet_serde::{
+    Block, Error, FileEncoder, FileIndex, Files, Result, Router, WriteOptions, Writer, partition_name,
+};
 
-use super::router::{FileIndex, Files, Router};
 use super::{Kind, Target, Write};
 use crate::Session;
-use crate::catalog::{Partition, Storage, Table, partition_name};
+use crate::catalog::{Partition, Storage, Table};
 use crate::execution::Context;
 use crate::session::settings::{NULL_PARTITION_NAME, PARTITION_LIMITS};
 use crate::statements::create::position;
-use crate::statements::partition_spec::value_text;
 use crate::statements::partitions::new_partition;
 use crate::warehouse::{Job, check_writable, files};
 
@@ -80,7 +80,8 @@ pub(super) fn stage(
             let keys = (!keys.is_empty()).then(|| converter.convert_columns(&keys)).transpose()?;
             Ok((block.compact(), keys, hashes))
         };
-        let mut router = Router::new(context);
+        let router = Router::new(context.threads(), std::env::temp_dir(), session.control.clone());
+        let mut router = if cfg!(test) { router.with_round_bytes(4 << 10) } else { router };
         context.run(&planned.plan, prepare, |(block, keys, hashes): (Block, Option<arrow_row::Rows>, Vec<i32>)| {
             let mut file_of = |row: usize| {
                 let folder = keys.as_ref().map_or(Ok(0), |keys| folders.of_row(keys.row(row).data(), &block, row))?;
@@ -140,7 +141,8 @@ impl<'a> Folders<'a> {
         }
         let values =
             block.row(row).values().skip(self.target.table.storage.columns.len()).zip(self.target.dynamic_keys());
-        let values = values.map(|(value, key)| value_text(value).map_err(|error| error.in_column(&key.name)));
+        let values =
+            values.map(|(value, key)| partition_name::value_text(value).map_err(|error| error.in_column(&key.name)));
         let folder = self.add(&values.collect::<Result<Vec<_>>>()?)?;
         self.by_key.insert(key.into(), folder);
         Ok(folder)
@@ -151,7 +153,7 @@ impl<'a> Folders<'a> {
         let named =
             |value: &Option<String>| value.clone().filter(|value| !value.is_empty()).or_else(|| self.null_name.clone());
         let values: Vec<_> = fixed.iter().flatten().chain(dynamic).map(named).collect();
-        let name = partition_name::join(&table.partition_keys, &values);
+        let name = partition_name::join(table.partition_names(), &values);
         let index = self.folders.len();
         // NULL and the empty string share a partition.
         let first = *self.by_name.entry(name.clone()).or_insert(index);

@@ -144,6 +144,6 @@ impl InputFormat for Input {
         let (names, fields) = columns(&schema);
         let columns = names.into_iter().zip(fields).map(|(name, field)| Field::new(name, field.data_type.clone()));
         let codec = (codec != Codec::Null).then(|| codec.name().into());
-        Ok(Some(Description { table: registry.stored_as("AVRO", columns.collect())?, codec, rows: None }))
+        Ok(Some(Description { codec, ..Description::by_name(registry.stored_as("AVRO", columns.collect())?) }))
     }
 }

@@ -54,10 +54,10 @@ impl InputFormat for Input {
             None => {
                 let count = reader.columns;
                 return Err(Error::invalid(format!(
-                    "this RCFile has {count} columns of binary cells, and does not store their types; declare the columns"
+                    "this RCFile has {count} columns of binary cells, and does not store their types; give them with --schema or --ddl"
                 )));
             }
         };
-        Ok(Some(Description { table, codec: reader.header.codec, rows: None }))
+        Ok(Some(Description { table, codec: reader.header.codec, ..Description::default() }))
     }
 }

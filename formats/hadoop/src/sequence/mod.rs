@@ -4,8 +4,10 @@ mod read;
 mod writable;
 mod write;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use hivelet_serde::{Block, Scan, Schema, Value, Wanted, parallel};
 use hivelet_serde::{
     Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, TableDef,
 };
@@ -60,13 +62,40 @@ impl InputFormat for Input {
                     .zip(header.classes.iter().flatten())
                     .map(column)
                     .collect::<Result<_>>()?;
-                TableDef {
+                let pairs = TableDef {
                     serde: WRITABLES.into(),
                     input_format: WRITABLES.into(),
                     ..registry.stored_as("SEQUENCEFILE", schema)?
+                };
+                let is_text = header.classes.as_ref().is_some_and(|[_, values]| values == writable::TEXT);
+                if is_text && holds_rows(file, &pairs, registry)? {
+                    registry.stored_as("SEQUENCEFILE", Schema::default())?
+                } else {
+                    pairs
                 }
             }
         };
-        Ok(Some(Description { table, codec: header.codec, rows: None }))
+        Ok(Some(Description { table, codec: header.codec, ..Description::default() }))
     }
+}
+
+/// Whether the file holds text under empty keys, as Hive writes a table. `pairs` reads its keys and values.
+fn holds_rows(file: &OpenFile, pairs: &TableDef, registry: &Registry) -> Result<bool> {
+    let request = ReadRequest::new(registry.resolve(pairs)?).select([Wanted::whole(0)]);
+    let (scan, mut has_keys) = (Scan::new([file.clone().into()], request), false);
+    let is_key = |key: Value<'_>| !key.is_null() && key.as_bytes() != Some(b"");
+    let look = |(): &mut (), block: Block, _, offer: &mut dyn FnMut(bool, usize) -> Result<()>| {
+        offer(block.columns()[0].iter().any(is_key), 0)
+    };
+    parallel::ordered(
+        &scan,
+        1,
+        || (),
+        look,
+        |found| {
+            has_keys = found;
+            Ok(ControlFlow::Break(()))
+        },
+    )?;
+    Ok(!has_keys)
 }

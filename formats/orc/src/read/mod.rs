@@ -66,6 +66,8 @@ impl InputFormat for Orc {
             table: registry.stored_as("orc", tail.root.columns().0)?,
             codec: (tail.source.codec != Codec::None).then(|| tail.source.codec.name().to_owned()),
             rows: Some(tail.footer.stripes.iter().map(StripeInformation::number_of_rows).sum()),
+            by_name: true,
+            notes: Vec::new(),
         }))
     }
 }

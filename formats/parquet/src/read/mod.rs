@@ -108,9 +108,9 @@ impl InputFormat for Input {
             .iter()
             .try_fold(0u64, |rows, group| rows.checked_add(group.num_rows().try_into().ok()?));
         Ok(Some(Description {
-            table,
             codec: codecs.find(|&codec| codec != CompressionCodec::UNCOMPRESSED).map(codec::name),
             rows,
+            ..Description::by_name(table)
         }))
     }
 }

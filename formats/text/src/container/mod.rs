@@ -96,7 +96,7 @@ impl Layout {
             Some(terminator) => Arc::new(Terminated(Finder::new(terminator).into_owned())),
             None => Arc::new(Lines),
         };
-        let (headers, footers) = (count("skip.header.line.count")?, count("skip.footer.line.count")?);
+        let (headers, footers) = (count(crate::HEADER_LINES)?, count("skip.footer.line.count")?);
         Ok(Self { lines, terminator, headers, footers, utf16: Charset::of(&table.properties)?.utf16() })
     }
 

@@ -1,26 +1,28 @@
 //! Fields that may be quoted: the typed RFC 4180 format, OpenCSVSerde, and what they share.
 
 mod nested;
+mod numbers;
 mod open_csv;
 mod quotes;
 mod typed;
 
-use hivelet_serde::{ColumnBuilder, DataType, Error, Properties, ReadRequest, Records, Result, Slot, Span};
+use hivelet_serde::{ColumnBuilder, DataType, Error, Properties, Records, Result, Slot, Span};
+pub(crate) use numbers::{DECIMAL_SEPARATOR, standard as standard_number};
 pub(crate) use open_csv::OpenCsv;
 use quotes::Separators;
-pub(crate) use typed::Csv;
+pub(crate) use typed::{Csv, SKIP_EMPTY_ROWS, TRIM_SPACES};
 
 use crate::index::FieldIndex;
 
 /// The characters that give CSV its shape.
 #[derive(Clone, Copy)]
-struct Punctuation {
-    separator: u8,
-    quote: u8,
+pub(crate) struct Punctuation {
+    pub separator: u8,
+    pub quote: u8,
     /// Makes a quote or itself plain text. A doubled quote always is.
-    escape: Option<u8>,
+    pub escape: Option<u8>,
     /// Whether blanks may come before an opening quote.
-    allows_indent: bool,
+    pub allows_indent: bool,
 }
 
 impl Punctuation {
@@ -31,12 +33,12 @@ impl Punctuation {
         Ok(Self { separator, quote, escape, allows_indent })
     }
 
-    /// Finds the fields that `request` reads. False if some record is blank or has a quote in an odd place.
-    fn index(&self, index: &mut FieldIndex, records: Records<'_>, request: &ReadRequest) -> bool {
+    /// Finds the first `count` fields. False if some record is blank or has a quote in an odd place.
+    fn index(&self, index: &mut FieldIndex, records: Records<'_>, count: usize) -> bool {
         records.spans.iter().all(|span| span.start != span.end)
             && match self.escape {
-                Some(_) => index.build(records, request, Separators::<true>::new(self)),
-                None => index.build(records, request, Separators::<false>::new(self)),
+                Some(_) => index.build(records, count, Separators::<true>::new(self)),
+                None => index.build(records, count, Separators::<false>::new(self)),
             }
     }
 
@@ -105,6 +107,35 @@ impl Punctuation {
         }
     }
 
+    /// Gives each field of `record` as it is written and as a value, until `each` returns false. Says whether every
+    /// quote closed. Where blanks may come before a quote, those around a value are dropped.
+    pub fn fields<'r>(
+        &self,
+        mut record: &'r [u8],
+        value: &mut Vec<u8>,
+        mut each: impl FnMut(&'r [u8], &[u8]) -> bool,
+    ) -> bool {
+        loop {
+            value.clear();
+            let indent =
+                record.iter().take_while(|&&byte| self.allows_indent && byte == b' ' && byte != self.separator).count();
+            let Some(end) = self.unquote(&record[indent..], value).map(|len| indent + len) else { return false };
+            let trailing =
+                record[indent..end].iter().rev().take_while(|&&byte| self.allows_indent && byte == b' ').count();
+            let goes_on = each(&record[..end], &value[..value.len() - trailing]);
+            match record.get(end + 1..) {
+                Some(rest) if goes_on => record = rest,
+                _ => return true,
+            }
+        }
+    }
+
+    /// Whether `record` has only separators and spaces.
+    #[inline]
+    pub fn is_empty_row(&self, record: &[u8]) -> bool {
+        record.iter().all(|&byte| byte == self.separator || byte == b' ')
+    }
+
     /// Appends `text` in quotes, with `quote_escape` before each quote in it.
     fn write_quoted(&self, mut text: &[u8], quote_escape: u8, out: &mut Vec<u8>) {
         out.push(self.quote);
@@ -119,7 +150,7 @@ impl Punctuation {
 }
 
 /// The first character of the first of `keys` that is set and not empty.
-fn character(properties: &Properties, keys: &[&str]) -> Result<Option<u8>> {
+pub(crate) fn character(properties: &Properties, keys: &[&str]) -> Result<Option<u8>> {
     let Some((key, value)) = keys.iter().find_map(|key| Some((key, properties.get(key)?.chars().next()?))) else {
         return Ok(None);
     };

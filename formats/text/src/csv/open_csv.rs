@@ -104,7 +104,7 @@ impl SerDe for OpenCsv {
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
         let punctuation = self.punctuation;
-        if !punctuation.index(&mut self.index, records, output.request()) {
+        if !punctuation.index(&mut self.index, records, FieldIndex::wanted(output.request())) {
             return output
                 .by_row(records.len(), records.origin, |index, row| self.deserialize(records.get(index), row));
         }

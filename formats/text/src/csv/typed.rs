@@ -2,21 +2,26 @@
 
 use std::sync::Arc;
 
-use hivelet_serde::{Block, RecordBuffer, SerDeSetup, Slot, Timestamp, Value};
+use hivelet_serde::{Block, Properties, RecordBuffer, Slot, Timestamp, Value};
 use hivelet_serde::{BlockWriter, DataType, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
 
 use super::quotes::unclosed;
-use super::{Punctuation, character, nested};
+use super::{DECIMAL_SEPARATOR, Punctuation, character, nested, numbers};
 use crate::index::FieldIndex;
 use crate::printer::Printer;
 use crate::scalars::Scalars;
 
+pub(crate) const SKIP_EMPTY_ROWS: &str = "csv.skip.empty.rows";
+pub(crate) const TRIM_SPACES: &str = "csv.trim.spaces";
+
 #[derive(Clone)]
 pub(crate) struct Csv {
     schema: Schema,
-    punctuation: Punctuation,
+    pub punctuation: Punctuation,
     /// What stands for NULL when it is not in quotes.
-    null: Vec<u8>,
+    pub null: Vec<u8>,
+    pub decimal_separator: Option<u8>,
+    skips_empty_rows: bool,
     scalars: Scalars,
     index: FieldIndex,
     printer: Printer,
@@ -24,23 +29,43 @@ pub(crate) struct Csv {
 }
 
 impl Csv {
-    pub fn new(SerDeSetup { schema, properties, .. }: SerDeSetup<'_>) -> Result<Self> {
-        let separator = character(properties, &["separatorChar", "field.delim"])?.unwrap_or(b',');
+    /// `separator` stands unless the properties name one.
+    pub fn with_properties(schema: &Schema, properties: &Properties, separator: u8) -> Result<Self> {
+        let separator = character(properties, &["separatorChar", "field.delim"])?.unwrap_or(separator);
         let quote = character(properties, &["quoteChar", "quote.delim"])?.unwrap_or(b'"');
         let escape = character(properties, &["escapeChar", "escape.delim"])?.filter(|&escape| escape != quote);
         let null: Vec<u8> = properties.get("serialization.null.format").unwrap_or_default().into();
         if null.iter().any(|byte| [separator, quote, b'\n', b'\r'].contains(byte)) {
             return Err(Error::invalid("the NULL marker cannot hold the separator, the quote or a line end"));
         }
+        let decimal_separator = character(properties, &[DECIMAL_SEPARATOR])?;
+        if !matches!(decimal_separator, None | Some(b'.' | b',')) {
+            return Err(Error::invalid(format!("the property '{DECIMAL_SEPARATOR}' must be a point or a comma")));
+        }
         Ok(Self {
+            decimal_separator,
+            skips_empty_rows: properties.flag(SKIP_EMPTY_ROWS) == Some(true) && schema.len() > 1,
             schema: schema.clone(),
-            punctuation: Punctuation::new(separator, quote, escape, false)?,
+            punctuation: Punctuation::new(separator, quote, escape, properties.flag(TRIM_SPACES) == Some(true))?,
             printer: Printer::new(&[separator], [separator, quote, quote, escape.unwrap_or(quote)], &null, true),
             null,
             scalars: Scalars::new(properties)?,
             index: FieldIndex::default(),
             value: Vec::new(),
         })
+    }
+
+    /// Finds the first `count` fields of each record, if they can be read a column at a time.
+    pub fn index_of(&self, index: &mut FieldIndex, records: Records<'_>, count: usize) -> bool {
+        let is_skipped = |row| self.punctuation.is_empty_row(records.get(row));
+        let needs_rows =
+            self.punctuation.allows_indent || (self.skips_empty_rows && (0..records.len()).any(is_skipped));
+        !needs_rows && self.punctuation.index(index, records, count)
+    }
+
+    /// Whether a field, as it is written, is the NULL marker.
+    pub fn is_null(&self, field: &[u8]) -> bool {
+        *if self.punctuation.allows_indent { field.trim_ascii() } else { field } == self.null
     }
 
     /// Reads a field that is known to be whole.
@@ -60,11 +85,14 @@ impl Csv {
     fn read_value(&self, text: &[u8], slot: Slot<'_>) {
         match slot.data_type() {
             data_type if data_type.is_nested() => nested::read(&self.scalars, text, slot),
-            DataType::Timestamp if self.scalars.defers_to_core(&DataType::Timestamp) => {
-                match Timestamp::parse_iso(text) {
+            DataType::Timestamp => {
+                match self.scalars.by_pattern(text, &DataType::Timestamp).or_else(|| Timestamp::parse_iso(text)) {
                     Some(timestamp) => slot.timestamp(timestamp),
                     None => slot.text(text),
                 }
+            }
+            data_type if let Some(mark) = self.decimal_separator.filter(|_| data_type.is_numeric()) => {
+                slot.text(numbers::standard(text, mark, &mut [0; 64]).unwrap_or(text));
             }
             _ => self.scalars.read(text, slot),
         }
@@ -82,12 +110,18 @@ impl Csv {
             }
             _ => {
                 self.scalars.write(value, text);
+                if let (Some(mark), Value::Float(_) | Value::Double(_) | Value::Decimal(_)) =
+                    (self.decimal_separator, value)
+                {
+                    text.iter_mut().filter(|byte| **byte == b'.').for_each(|point| *point = mark);
+                }
                 text
             }
         };
         let Punctuation { separator, quote, escape, .. } = self.punctuation;
         let special = [separator, quote, escape.unwrap_or(quote), b'\n', b'\r'];
-        if text.is_empty() || text.iter().any(|byte| special.contains(byte)) || text == self.null {
+        let would_be_trimmed = (self.punctuation.allows_indent || self.skips_empty_rows) && text.trim_ascii() != text;
+        if text.is_empty() || would_be_trimmed || text.iter().any(|byte| special.contains(byte)) || text == self.null {
             self.punctuation.write_quoted(text, quote, out);
         } else {
             out.extend_from_slice(text);
@@ -107,32 +141,39 @@ impl Csv {
 }
 
 impl SerDe for Csv {
-    fn deserialize(&mut self, mut record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
+    fn deserialize(&mut self, record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
         // With one column, a blank line is how NULL is written.
-        if record.is_empty() && self.schema.len() > 1 {
+        if (record.is_empty() && self.schema.len() > 1)
+            || (self.skips_empty_rows && self.punctuation.is_empty_row(record))
+        {
             row.skip();
         }
-        for column in 0..self.schema.len() {
-            self.value.clear();
-            let end = self.punctuation.unquote(record, &mut self.value).ok_or_else(unclosed)?;
-            if let Some(slot) = row.field(column).filter(|_| record[..end] != self.null) {
-                self.read_value(&self.value, slot);
+        let (mut value, mut column) = (std::mem::take(&mut self.value), 0);
+        let is_closed = self.punctuation.fields(record, &mut value, |field, value| {
+            if let Some(slot) = row.field(column).filter(|_| !self.is_null(field)) {
+                self.read_value(value, slot);
             }
-            let Some(rest) = record.get(end + 1..) else { break };
-            record = rest;
-        }
+            column += 1;
+            column < self.schema.len()
+        });
+        self.value = value;
+        is_closed.then_some(()).ok_or_else(unclosed)?;
         Ok(())
     }
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
-        if !self.punctuation.index(&mut self.index, records, output.request()) {
+        let mut index = std::mem::take(&mut self.index);
+        let is_indexed = self.index_of(&mut index, records, FieldIndex::wanted(output.request()));
+        self.index = index;
+        if !is_indexed {
             return output
                 .by_row(records.len(), records.origin, |index, row| self.deserialize(records.get(index), row));
         }
         let mut value = Vec::new();
         let mut read = |field: &[u8], slot: Slot<'_>| self.read_field(field, slot, &mut value);
         output.by_column(records.len(), records.origin, |wanted, rows, builder| {
-            if self.scalars.defers_to_core(builder.data_type()) {
+            let has_marks = self.decimal_separator.is_some() && builder.data_type().is_numeric();
+            if self.scalars.defers_to_core(builder.data_type()) && !has_marks {
                 let (source, null) = ((&self.index, records.bytes), Some(&self.null[..]));
                 self.punctuation.read_column(source, (wanted.index, rows), null, builder, &mut read);
                 return Ok(());
@@ -148,11 +189,17 @@ impl SerDe for Csv {
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
+        if self.skips_empty_rows && row.values().all(|value| value.is_null()) && self.null.is_empty() {
+            return Err(Error::unrepresentable(format!("a row of NULLs would be skipped; unset '{SKIP_EMPTY_ROWS}'")));
+        }
         self.write_record(row.values(), output);
         Ok(())
     }
 
     fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
+        if self.decimal_separator.is_some() || self.punctuation.allows_indent || self.skips_empty_rows {
+            return block.rows().try_for_each(|row| output.push(|record| self.serialize(row, record)));
+        }
         let mut text = Vec::new();
         self.printer.print(block, output, &mut |column, row, out| {
             self.write_field(block.row(row).get(column), &mut text, out);

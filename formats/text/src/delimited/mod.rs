@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use hivelet_serde::{Block, RecordBuffer, Slot, Span, Value};
 use hivelet_serde::{BlockWriter, ColumnBuilder, Error, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
-use splitters::{Escaped, Long, Plain};
+pub(crate) use splitters::Plain;
+use splitters::{Escaped, Long};
 pub use syntax::FieldSyntax;
 
 use crate::container::RECORD_DELIMITER;
@@ -161,11 +162,11 @@ impl SerDe for Delimited {
     }
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
-        let request = output.request();
+        let count = FieldIndex::wanted(output.request());
         match (&self.separator[..], self.syntax.escape) {
-            (&[byte], None) => self.index.build(records, request, Plain(byte)),
-            (&[byte], Some(escape)) => self.index.build(records, request, Escaped(byte, Escapes::new(escape))),
-            (separator, escape) => self.index.build(records, request, Long::new(separator, escape)),
+            (&[byte], None) => self.index.build(records, count, Plain(byte)),
+            (&[byte], Some(escape)) => self.index.build(records, count, Escaped(byte, Escapes::new(escape))),
+            (separator, escape) => self.index.build(records, count, Long::new(separator, escape)),
         };
         output.by_column(records.len(), records.origin, |wanted, rows, builder| {
             self.read_column(records, wanted.index, rows, builder);

@@ -7,7 +7,7 @@ use crate::masks::{Escapes, Marker, Window};
 
 /// A separator of one byte.
 #[derive(Clone, Copy)]
-pub(super) struct Plain(pub u8);
+pub(crate) struct Plain(pub u8);
 
 impl Marker for Plain {
     #[inline(always)]

@@ -8,9 +8,9 @@ use crate::scalars::Scalars;
 #[derive(Clone)]
 pub struct FieldSyntax {
     /// One for each level of nesting. The first parts columns.
-    pub(super) separators: Vec<u8>,
-    pub(super) escape: Option<u8>,
-    pub(super) null: Vec<u8>,
+    pub(crate) separators: Vec<u8>,
+    pub(crate) escape: Option<u8>,
+    pub(crate) null: Vec<u8>,
     pub(super) scalars: Scalars,
     /// The bytes that a written string escapes.
     pub(super) needs_escape: [bool; 256],
@@ -52,7 +52,7 @@ impl FieldSyntax {
 
     /// Where the first `separator` is that is not escaped.
     #[inline]
-    pub(super) fn find(&self, text: &[u8], separator: u8) -> Option<usize> {
+    pub(crate) fn find(&self, text: &[u8], separator: u8) -> Option<usize> {
         let Some(escape) = self.escape else { return find_byte(text, separator) };
         let mut at = 0;
         while *text.get(at)? != separator {
@@ -63,13 +63,13 @@ impl FieldSyntax {
 
     /// The text before and after the first `separator` that is not escaped.
     #[inline]
-    pub(super) fn split_once<'t>(&self, text: &'t [u8], separator: u8) -> (&'t [u8], Option<&'t [u8]>) {
+    pub(crate) fn split_once<'t>(&self, text: &'t [u8], separator: u8) -> (&'t [u8], Option<&'t [u8]>) {
         self.find(text, separator).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
     }
 
     /// The parts between the `separator`s that are not escaped.
     #[inline]
-    pub(super) fn split<'t>(&self, text: &'t [u8], separator: u8) -> impl Iterator<Item = &'t [u8]> {
+    pub(crate) fn split<'t>(&self, text: &'t [u8], separator: u8) -> impl Iterator<Item = &'t [u8]> {
         let mut rest = Some(text);
         std::iter::from_fn(move || {
             let (part, after) = self.split_once(rest?, separator);

@@ -2,19 +2,19 @@
 
 use std::fmt::Write;
 
-use super::Column;
+use crate::{Error, Result, Value};
 
 /// Stands for NULL and the empty string.
-pub(crate) const NULL_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+pub const NULL_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// The name of the partition with these values.
-pub(crate) fn join(keys: &[Column], values: &[Option<String>]) -> String {
+pub fn join<'a>(keys: impl IntoIterator<Item = &'a str>, values: &[Option<String>]) -> String {
     let mut name = String::new();
-    for (key, value) in keys.iter().zip(values) {
+    for (key, value) in keys.into_iter().zip(values) {
         if !name.is_empty() {
             name.push('/');
         }
-        escape(&key.name, &mut name);
+        escape(key, &mut name);
         name.push('=');
         escape(value.as_deref().filter(|value| !value.is_empty()).unwrap_or(NULL_VALUE), &mut name);
     }
@@ -22,19 +22,32 @@ pub(crate) fn join(keys: &[Column], values: &[Option<String>]) -> String {
 }
 
 /// The values in a partition's name.
-pub(crate) fn values(name: &str) -> impl Iterator<Item = Option<String>> {
+pub fn values(name: &str) -> impl Iterator<Item = Option<String>> {
     name.split('/').map(|part| split(part).and_then(|(_, value)| value))
 }
 
 /// The key and value in one folder's name, if it has that form.
-pub(crate) fn split(part: &str) -> Option<(String, Option<String>)> {
+pub fn split(part: &str) -> Option<(String, Option<String>)> {
     let (key, value) = part.split_once('=')?;
     Some((unescape(key), value_of(unescape(value))))
 }
 
 /// `text`, unless it stands for NULL.
-pub(crate) fn value_of(text: String) -> Option<String> {
+pub fn value_of(text: String) -> Option<String> {
     (text != NULL_VALUE).then_some(text)
+}
+
+/// How a value is written in a partition's name.
+pub fn value_text(value: Value<'_>) -> Result<Option<String>> {
+    let mut text = Vec::new();
+    match value {
+        Value::Null => return Ok(None),
+        Value::Decimal(number) => number.normalize().write_text(&mut text),
+        Value::String(bytes) | Value::Binary(bytes) => text.extend(bytes),
+        other => other.write_text(&mut text),
+    }
+    let text = String::from_utf8(text).map_err(|_| Error::unrepresentable("a partition's value must be UTF-8"))?;
+    Ok(value_of(text))
 }
 
 fn escape(text: &str, out: &mut String) {
@@ -62,19 +75,16 @@ fn unescape(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use hivelet_serde::DataType;
-
     use super::*;
 
     #[test]
     fn any_value_is_one_folder_and_reads_back() {
-        let keys = [Column::new("../k", DataType::String, None)];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let value: String = (0..random.usize(1..8))
                 .map(|_| random.choice("./%2F=\0\né".chars().collect::<Vec<_>>()).unwrap())
                 .collect();
-            let name = join(&keys, &[Some(value.clone())]);
+            let name = join(["../k"], &[Some(value.clone())]);
             assert!(!name.contains(['/', '\0', '\n']), "{name}");
             assert_eq!(values(&name).collect::<Vec<_>>(), [Some(value)]);
         }

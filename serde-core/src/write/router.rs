@@ -5,28 +5,35 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::path::PathBuf;
 
 use arrow_array::{Int64Array, UInt32Array};
 use foldhash::HashMap;
-use hivelet_serde::{Block, Column, DataType, Result, Values, Writer};
 
-use crate::execution::{Context, Store, Stored};
+use super::{SpillFile, Spilled, Writer};
+use crate::{Block, Column, Control, DataType, Result, Values, parallel};
 
-const ROUND_BYTES: usize = if cfg!(test) { 4 << 10 } else { 24 << 20 };
+const ROUND_BYTES: usize = 24 << 20;
 /// How many bytes of rows the open files may hold back between them.
 const HELD_BYTES: usize = 64 << 20;
 const OPEN_FILES: usize = 16;
 const GROUPS: FileIndex = 32;
 
-pub(super) type FileIndex = i64;
+/// The number of a file among [`Files`].
+pub type FileIndex = i64;
 
 /// The files that rows may go to.
-pub(super) trait Files: Sync {
+pub trait Files: Sync {
+    /// Starts a file. It is called once for each that gets rows.
     fn open(&self, file: FileIndex) -> Result<Writer>;
 }
 
-pub(super) struct Router<'a> {
-    context: &'a Context,
+/// Sends rows to any number of files, in their order, with bounded memory and few files open.
+pub struct Router {
+    threads: usize,
+    spill_folder: PathBuf,
+    control: Control,
+    round_bytes: usize,
     /// What a file's index is divided by to choose its group. Each level of routing uses another digit.
     divisor: FileIndex,
     blocks: Vec<Block>,
@@ -34,15 +41,22 @@ pub(super) struct Router<'a> {
     files: Vec<FileIndex>,
     bytes: usize,
     open: BTreeMap<FileIndex, Writer>,
-    store: Store<'a>,
+    store: SpillFile,
     /// For each group, its rows with their files as a last column.
-    aside: BTreeMap<FileIndex, Vec<Stored>>,
+    aside: BTreeMap<FileIndex, Vec<Spilled>>,
 }
 
-impl<'a> Router<'a> {
-    pub fn new(context: &'a Context) -> Self {
-        let (blocks, files, open, aside) = Default::default();
-        Self { context, divisor: 1, blocks, files, bytes: 0, open, store: Store::new(context), aside }
+impl Router {
+    /// Rows that must wait for their files go to a temporary file in `spill_folder`.
+    pub fn new(threads: usize, spill_folder: PathBuf, control: Control) -> Self {
+        let ((blocks, files, open, aside), store) = (Default::default(), SpillFile::new(spill_folder.clone()));
+        let round_bytes = ROUND_BYTES;
+        Self { threads, spill_folder, control, round_bytes, divisor: 1, blocks, files, bytes: 0, open, store, aside }
+    }
+
+    /// Sets how many bytes of rows gather before any are written. No file depends on it.
+    pub fn with_round_bytes(self, round_bytes: usize) -> Self {
+        Self { round_bytes, ..self }
     }
 
     /// Adds rows, each with its file.
@@ -50,7 +64,7 @@ impl<'a> Router<'a> {
         self.bytes += block.memory_size() + 16 * block.len();
         self.blocks.push(block);
         self.files.extend(files);
-        if self.bytes >= ROUND_BYTES { self.drain(destination) } else { Ok(()) }
+        if self.bytes >= self.round_bytes { self.drain(destination) } else { Ok(()) }
     }
 
     /// Takes the round's rows, and which of them each file gets.
@@ -102,9 +116,11 @@ impl<'a> Router<'a> {
         let open = take(&mut self.open);
         self.in_parallel(open.into_values().collect(), Writer::finish)?;
         for pieces in self.aside.values() {
-            let mut router = Self { divisor: self.divisor.saturating_mul(GROUPS), ..Self::new(self.context) };
+            let fresh = Self::new(self.threads, self.spill_folder.clone(), self.control.clone());
+            let mut router =
+                Self { divisor: self.divisor.saturating_mul(GROUPS), round_bytes: self.round_bytes, ..fresh };
             for piece in pieces {
-                self.context.check_cancelled()?;
+                self.control.check()?;
                 let mut columns = piece.load()?.into_columns();
                 let last = columns.pop().expect("a column of files was added");
                 let Values::I64(files) = last.values() else { unreachable!("the column of files is a BIGINT") };
@@ -117,7 +133,8 @@ impl<'a> Router<'a> {
 
     /// Does `work` for each item. Of several errors, that of the first item is returned.
     fn in_parallel<T: Send>(&self, items: Vec<T>, work: impl Fn(T) -> Result<u64> + Sync) -> Result<()> {
-        let work = |item| self.context.check_cancelled().and_then(|()| work(item));
-        self.context.in_parallel(usize::MAX, items, work).into_iter().try_for_each(|done| done.map(drop))
+        let control = &self.control;
+        let work = |item| control.check().and_then(|()| work(item));
+        parallel::map(self.threads, items, work).into_iter().try_for_each(|done| done.map(drop))
     }
 }

@@ -1,0 +1,80 @@
+//! Files that belong to no table, and tables that belong to no warehouse.
+
+use std::sync::PoisonError;
+
+use hivelet_parser::ast::{Columns, CreateTable, Statement};
+use hivelet_parser::{Source, parse_statement, split_script};
+use hivelet_serde::{Dataset, Error, Field, Listing, OpenOptions, Result, Schema, TableDef};
+
+use super::Session;
+use super::settings::THREADS;
+use crate::catalog::{Column, Table};
+use crate::warehouse;
+
+/// What stands before a property of files with no DDL, to make it a setting.
+const PROPERTY_PREFIX: &str = "hivelet.file.";
+
+impl Session {
+    /// The files of `FROM 'path'`.
+    pub(crate) fn open_files(&self, path: &str) -> Result<Dataset> {
+        let (mut options, settings) = (OpenOptions::default(), &self.settings.given);
+        let properties = settings.iter().filter_map(|(key, value)| Some((key.strip_prefix(PROPERTY_PREFIX)?, value)));
+        (options.properties, options.settings) = (properties.collect(), settings.clone());
+        (options.threads, options.control) = (self.settings.number(THREADS), self.control.clone());
+        let mut dataset = Dataset::open(&self.registry, &Listing::of_paths(&[warehouse::absolute(path)?])?, &options)?;
+        if dataset.columns.is_empty() {
+            return Err(Error::invalid("there is no data here to take columns from").in_file(path));
+        }
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).append(&mut dataset.notes);
+        Ok(dataset)
+    }
+
+    /// Gives `table` the columns of the files at `path`, and what `create` does not say of their format and partitions.
+    pub(crate) fn copy_files_layout(&self, table: &mut Table, path: &str, create: &CreateTable) -> Result<()> {
+        let (dataset, clauses) = (self.open_files(path)?, &create.clauses);
+        let columns = |schema: &Schema| -> Vec<_> {
+            schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect()
+        };
+        table.storage.columns = columns(&dataset.columns);
+        match (&clauses.partition_columns[..], &clauses.partition_names[..]) {
+            ([], []) => table.partition_keys = columns(&dataset.partition_columns),
+            ([], _) => table.storage.columns.extend(columns(&dataset.partition_columns)),
+            _ => {}
+        }
+        let (found, mut declared) = (dataset.groups[0].table.definition(), table.storage.clone());
+        self.apply_format(&mut declared, &clauses.format)?;
+        let names = TableDef { serde: declared.serde, input_format: declared.input_format, ..TableDef::default() };
+        let is_same = self.registry.format_name(&names) == self.registry.format_name(found);
+        if clauses.format.row.is_some() || (clauses.format.file.is_some() && !is_same) {
+            return Ok(());
+        } else if !dataset.is_uniform {
+            let cause = "the files differ in layout, so no one table reads them; name one of them, or add STORED AS";
+            return Err(Error::invalid(cause).in_file(path));
+        }
+        let (storage, TableDef { serde, input_format, output_format, .. }) = (&mut table.storage, found.clone());
+        (storage.serde, storage.input_format, storage.output_format) = (serde, input_format, output_format);
+        table.properties.extend(found.properties.iter().map(|(key, value)| (key.to_owned(), value.to_owned())));
+        Ok(())
+    }
+
+    /// What the one CREATE TABLE in `script` declares, and its partition columns. Nothing is run.
+    pub fn declared_table(&self, script: &str) -> Result<(TableDef, Schema)> {
+        let mut creates = Vec::new();
+        for source in split_script(script.trim_start_matches('\u{feff}')) {
+            let text = self.settings.substitute(source.text)?;
+            if let Statement::CreateTable(create) = parse_statement(Source { text: &text, ..source })? {
+                creates.push(*create);
+            }
+        }
+        let [CreateTable { columns: Columns::Listed(columns), clauses, .. }] = &creates[..] else {
+            return Err(Error::invalid("the DDL must have one CREATE TABLE, with no LIKE or AS"));
+        };
+        let mut table = Table { storage: self.default_storage(false)?, ..Table::default() };
+        table.storage.columns =
+            columns.iter().map(|column| Column::new(&column.name.name, column.data_type.clone(), None)).collect();
+        table.properties.extend(clauses.properties.iter().cloned());
+        self.apply_format(&mut table.storage, &clauses.format)?;
+        let keys = clauses.partition_columns.iter().map(|key| Field::new(&key.name.name, key.data_type.clone()));
+        Ok((self.format_of(&table, &table.storage)?.definition().clone(), keys.collect()))
+    }
+}
