@@ -27,6 +27,18 @@ fn transform_streams_and_lets_either_end_stop_early() {
 }
 
 #[test]
+fn transform_finds_added_files_beside_it_and_settings_in_its_environment() {
+    let sandbox = Sandbox::new();
+    sandbox.write("scripts/label.sh", "#!/bin/sh\nread row; echo \"$row $(cat suffix.txt) $my_setting\"\n");
+    sandbox.write("data/suffix.txt", "and");
+    let setup = "ADD FILES scripts/label.sh data/suffix.txt; SET my.setting=two";
+    for command in ["label.sh", "./label.sh", "sh -c \"sh label.sh\""] {
+        let script = format!("{setup}; SELECT TRANSFORM ('one') USING '{command}' AS line");
+        assert_eq!(sandbox.stdout(&["-e", &script]), "one and two\n");
+    }
+}
+
+#[test]
 fn threads_and_the_memory_limit_change_nothing() {
     let queries = "SELECT k, sum(x), count(DISTINCT s), max(rand(1)) FROM t GROUP BY k;
         SELECT a.n, b.s, sum(a.x) OVER (PARTITION BY a.k) FROM t a JOIN t b ON a.n = b.n + 1 WHERE a.k < 5;

@@ -29,7 +29,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use demand::Demand;
 pub use expression::evaluate;
-use hivelet_serde::{BadValues, Block, Error, ErrorKind, Registry, Result, ScanOptions, parallel};
+use hivelet_serde::{BadValues, Block, Error, ErrorKind, Properties, Registry, Result, ScanOptions, parallel};
 use memory::Memory;
 use stream::Sink;
 
@@ -48,6 +48,10 @@ pub struct Options {
     pub scan: ScanOptions,
     /// Counts the bytes of files that have been read.
     pub progress: Arc<AtomicU64>,
+    /// The files that a TRANSFORM command finds in its working folder.
+    pub added_files: Vec<PathBuf>,
+    /// The settings that a TRANSFORM command finds in its environment.
+    pub settings: Properties,
 }
 
 /// All cores, half of the memory, and the system's temporary folder.
@@ -59,6 +63,8 @@ impl Default for Options {
             spill_dir: std::env::temp_dir(),
             scan: ScanOptions::default(),
             progress: Arc::default(),
+            added_files: Vec::new(),
+            settings: Properties::default(),
         }
     }
 }

@@ -1,14 +1,17 @@
 //! TRANSFORM: one thread writes rows to a child process while another reads what it prints.
 
+use std::fs;
 use std::io::{ErrorKind as Io, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
 use hivelet_serde::{
     Block, DataFile, Error, ErrorKind, Field, ReadRequest, Result, Scan, Schema, Table, Value, parallel,
 };
+use tempfile::TempDir;
 
-use super::Context;
 use super::stream::{Batcher, Sink};
+use super::{Context, Options};
 use crate::plan::{Plan, RowFormat, Transform};
 
 /// How much of the command's output is decoded at a time.
@@ -25,7 +28,8 @@ pub fn execute(context: &Context, input: &Plan, transform: &Transform, sink: Sin
     let is_default = format.serde.is_none() && format.properties.len() == 1 && format.properties.values().eq(["\t"]);
     let written = (!is_default).then(|| table(context, format, columns.collect())).transpose()?;
     let read = table(context, &transform.output_format, transform.output.clone())?;
-    let child = Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let (mut command, _folder) = command(&context.options, program)?;
+    let child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
     let mut child = child.map_err(|error| Error::from(error).context(format!("cannot start {name}")))?;
     let (stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
 
@@ -50,6 +54,32 @@ pub fn execute(context: &Context, input: &Plan, transform: &Transform, sink: Sin
         return Err(Error::invalid(format!("{name} failed: {status}")));
     }
     rest.flush()
+}
+
+/// As on a cluster, the program sees `a.b` as `$a_b`, and runs among executable copies of any added files.
+fn command(options: &Options, program: &str) -> Result<(Command, Option<TempDir>)> {
+    let (mut command, mut folder) = (Command::new(program), None);
+    if !options.added_files.is_empty() {
+        let folder = folder.insert(TempDir::new_in(&options.spill_dir)?).path();
+        for file in &options.added_files {
+            let copy = folder.join(file.file_name().unwrap_or_default());
+            let copied = match file.is_dir() {
+                true => std::os::unix::fs::symlink(file, &copy),
+                false => {
+                    fs::copy(file, &copy).and_then(|_| fs::set_permissions(&copy, fs::Permissions::from_mode(0o700)))
+                }
+            };
+            copied.map_err(|error| Error::from(error).in_file(file.display()))?;
+        }
+        if program.contains('/') || folder.join(program).is_file() {
+            let beside = Some(folder.join(program)).filter(|path| path.is_file());
+            command = Command::new(beside.map_or_else(|| std::path::absolute(program), Ok)?);
+        }
+        command.current_dir(folder);
+    }
+    let variable = |(name, value)| (str::replace(name, |c: char| !c.is_ascii_alphanumeric(), "_"), value);
+    command.envs(options.settings.iter().map(variable));
+    Ok((command, folder))
 }
 
 /// Splits at spaces outside quotes, as Hive does. No shell is involved.

@@ -18,7 +18,7 @@ pub use bind::{Expansion, Macro};
 pub use explain::explain;
 use hivelet_parser::{Source, ast};
 use hivelet_serde::function::{Context, Functions};
-use hivelet_serde::{Block, Column, DataType, Result, Schema};
+use hivelet_serde::{Block, Column, Result, Schema};
 pub use metadata::{ChoosePartitions, ListFiles, Metadata, Relation, Table, View};
 #[cfg(test)]
 pub(crate) use optimize::pass_names;
@@ -62,8 +62,9 @@ pub struct Planned {
 pub struct Insert<'a> {
     /// The query.
     pub query: &'a ast::Query,
-    /// The name of the table and the types that the query must supply, unless any columns will do.
-    pub target: Option<(&'a str, &'a [DataType])>,
+    /// The name of the table and, for each column that the query must supply, its default value in its type.
+    /// With none, any columns will do.
+    pub target: Option<(&'a str, &'a [Column])>,
 }
 
 impl<'a> Planner<'a> {

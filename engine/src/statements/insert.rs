@@ -7,9 +7,9 @@ use hivelet_serde::{DataType, Error, Result, partition_name};
 
 use super::Run;
 use super::create::position;
-use super::partition_spec::fixed_values;
+use super::partition_spec::{fixed_values, other_spellings, written_partition};
 use super::write::{Kind, Target, Write};
-use crate::catalog::{Catalog, Column, Table};
+use crate::catalog::{Catalog, Column, Partition, Table};
 use crate::plan::{Expr, Plan, Sort, SortKey};
 use crate::planner::{Insert, Planned, Planner};
 use crate::warehouse::absolute;
@@ -110,10 +110,10 @@ impl Run<'_> {
         let fixed = fixed_values(&table, &self.keys(planner, &table, &target.partition)?)?;
         let refusal = |cause: &str| Err(self.source.error(target.table.span, format!("{} {cause}", table.name)));
         let known = match fixed.iter().cloned().collect::<Option<Vec<_>>>() {
-            Some(values) => catalog
-                .find_partition(&table, &partition_name::join(table.partition_names(), &values))?
-                .into_iter()
-                .collect(),
+            Some(values) => {
+                let name = partition_name::join(table.partition_names(), &values);
+                written_partition(catalog, &table, &name)?.map(|partition| (name, partition)).into_iter().collect()
+            }
             None if !self.session.settings.flag("hive.exec.dynamic.partition") => {
                 return refusal("needs a value for each partition column while hive.exec.dynamic.partition is false");
             }
@@ -125,9 +125,15 @@ impl Run<'_> {
             None if !fixed.is_sorted_by_key(Option::is_none) => {
                 return refusal("cannot have a dynamic partition column before one with a value");
             }
-            None => catalog.partitions(&table)?,
+            None => {
+                let named = |partition: Partition| (partition.name.clone(), partition);
+                let mut known: HashMap<_, _> = catalog.partitions(&table)?.into_iter().map(named).collect();
+                for (usual, name) in other_spellings(catalog, &table)? {
+                    known.insert(usual, known[&name].clone());
+                }
+                known
+            }
         };
-        let known = known.into_iter().map(|partition| (partition.name.clone(), partition)).collect();
         Ok(Target { table, kind: if overwrite { Kind::Overwrite } else { Kind::Append }, fixed, known })
     }
 
@@ -160,14 +166,27 @@ impl Run<'_> {
         from: Option<&ast::FromClause>,
         branches: Vec<Branch>,
     ) -> Result<Vec<Write>> {
-        let types_of = |branch: &Branch| branch.supplied.iter().map(|column| column.data_type.clone()).collect();
-        let types: Vec<Vec<_>> = branches.iter().map(types_of).collect();
-        let inserts = branches.iter().zip(&types).map(|(branch, types)| Insert {
+        let defaults_of =
+            |branch: &Branch| branch.supplied.iter().map(|column| self.default_of(catalog, column)).collect();
+        let defaults: Vec<Vec<_>> = branches.iter().map(defaults_of).collect::<Result<_>>()?;
+        let inserts = branches.iter().zip(&defaults).map(|(branch, defaults)| Insert {
             query: branch.query,
-            target: Some((branch.target.table.name.as_str(), types.as_slice())),
+            target: Some((branch.target.table.name.as_str(), defaults.as_slice())),
         });
         let planned = planner.insert(with, from, &inserts.collect::<Vec<_>>())?;
         branches.into_iter().zip(planned).map(|(branch, planned)| self.arrange(catalog, branch, planned)).collect()
+    }
+
+    /// The value that `column` gets when a row gives it none.
+    fn default_of(
+        &self,
+        catalog: &Catalog,
+        Column { data_type, default, .. }: &Column,
+    ) -> Result<hivelet_serde::Column> {
+        match default {
+            Some(text) => hivelet_functions::cast_column(&self.evaluate(catalog, text)?, data_type),
+            None => Ok(hivelet_serde::Column::all_null(data_type.clone(), 1)),
+        }
     }
 
     /// Makes the plan give the table's columns and then its dynamic partition columns, in its buckets' order.
@@ -182,12 +201,9 @@ impl Run<'_> {
         }
         let storage = &target.table.storage;
         let places: HashMap<_, _> = supplied.iter().enumerate().map(|(index, column)| (&column.name, index)).collect();
-        let source = |Column { name, data_type, default, .. }: &Column| match (places.get(name), default) {
-            (Some(&index), _) => Ok(Expr::column(index, data_type.clone())),
-            (None, Some(text)) => {
-                hivelet_functions::cast_column(&self.evaluate(catalog, text)?, data_type).map(Expr::constant)
-            }
-            (None, None) => Ok(Expr::null(data_type.clone())),
+        let source = |column: &Column| match places.get(&column.name) {
+            Some(&index) => Ok(Expr::column(index, column.data_type.clone())),
+            None => self.default_of(catalog, column).map(Expr::constant),
         };
         let sources: Vec<_> = storage.columns.iter().chain(target.dynamic_keys()).map(source).collect::<Result<_>>()?;
         if !sources.iter().map(Expr::as_column).eq((0..supplied.len()).map(Some)) {

@@ -8,6 +8,7 @@ use hivelet_serde::{DataFile, Error, Result, is_data_name};
 
 use super::Run;
 use super::drop::disposal;
+use super::partition_spec::written_partition;
 use super::partitions::new_partition;
 use crate::catalog::{Catalog, Partition, Storage, Table};
 use crate::warehouse::{absolute, check_writable, files};
@@ -78,7 +79,7 @@ impl Run<'_> {
         let table = self.stored_table(catalog, &load.target.table)?;
         let name = self.partition_name(catalog, &table, &load.target.partition)?;
         let new = || (!name.is_empty()).then(|| new_partition(&table, name.clone(), &Arc::new(table.storage.clone())));
-        let partition = catalog.find_partition(&table, &name)?.or_else(new);
+        let partition = written_partition(catalog, &table, &name)?.or_else(new);
         let location = partition.as_ref().map_or(&table.location, |partition| &partition.location);
         let folder = self.session.warehouse.path(location.as_ref().expect("only views have no location"))?;
         check_writable(&folder)?;

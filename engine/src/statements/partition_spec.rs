@@ -1,6 +1,7 @@
 //! What `PARTITION (...)` stands for.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use hivelet_parser::ast::{PartitionKey, PartitionSpec};
 use hivelet_serde::{Column, ColumnBuilder, DataType, Error, Result, Value, partition_name};
@@ -138,6 +139,31 @@ impl Run<'_> {
             None => self.named_partitions(catalog, table, spec)?.pop().ok_or_else(|| not_partitioned(table)),
         }
     }
+}
+
+/// For each partition whose folder spells its values unusually, as `hour=01` does, its name under the usual spelling.
+pub(super) fn other_spellings(catalog: &Catalog, table: &Table) -> Result<HashMap<String, String>> {
+    if table.partition_keys.iter().all(|key| key.data_type == DataType::String) {
+        return Ok(HashMap::new());
+    }
+    let (partitions, mut names) = (catalog.partitions(table)?, HashMap::new());
+    for (row, Partition { name, .. }) in partition_values(table, &partitions).rows().zip(&partitions) {
+        let values: Vec<_> = row.values().map(value_text).collect::<Result<_>>()?;
+        let readable = values.iter().map(Option::is_some).eq(partition_name::values(name).map(|value| value.is_some()));
+        let usual = partition_name::join(table.partition_names(), &values);
+        if readable && partitions.binary_search_by(|partition| partition.name.cmp(&usual)).is_err() {
+            names.insert(usual, name.clone());
+        }
+    }
+    Ok(names)
+}
+
+/// The partition that a write to `name` goes to, if it exists under any spelling.
+pub(super) fn written_partition(catalog: &Catalog, table: &Table, name: &str) -> Result<Option<Partition>> {
+    if let Some(partition) = catalog.find_partition(table, name)? {
+        return Ok(Some(partition));
+    }
+    other_spellings(catalog, table)?.get(name).map_or(Ok(None), |name| catalog.find_partition(table, name))
 }
 
 pub(super) fn not_partitioned(table: &Table) -> Error {

@@ -6,11 +6,9 @@ use hivelet_parser::ast::{Columns, Query, Resource, Statement};
 use hivelet_parser::{Parser, Source};
 use hivelet_serde::{Column, Error, Field, Result, Timestamp, function};
 
-use super::ddl_text::shell_word;
 use super::{List, Run};
 use crate::catalog::Catalog;
 use crate::execution::{Context, Options};
-use crate::plan::Plan;
 use crate::planner::{self, Planned, Planner};
 use crate::session::settings::{MEMORY_LIMIT, THREADS};
 use crate::session::tables::{Reads, Tables};
@@ -54,14 +52,20 @@ impl Run<'_> {
         let (settings, defaults) = (&self.session.settings, Options::default());
         let threads = settings.number(THREADS).unwrap_or(defaults.threads);
         let memory_limit = settings.number(MEMORY_LIMIT).unwrap_or(defaults.memory_limit);
-        let options = Options { threads, memory_limit, progress: self.session.control.bytes_read.clone(), ..defaults };
+        let added = self.session.resources.iter().filter(|(kind, _)| *kind == Resource::File);
+        let options = Options {
+            threads,
+            memory_limit,
+            progress: self.session.control.bytes_read.clone(),
+            added_files: added.map(|(_, path)| path.into()).collect(),
+            settings: settings.given.clone(),
+            ..defaults
+        };
         Context::new(self.session.registry.clone(), options, self.session.control.cancelled.clone())
     }
 
     pub(super) fn select(&mut self, query: &Query) -> Result<()> {
-        let mut planned =
-            self.read(|catalog| self.planning(catalog, &Reads::default(), |planner| planner.query(query)))?;
-        self.find_added_files(&mut planned.plan);
+        let planned = self.read(|catalog| self.planning(catalog, &Reads::default(), |planner| planner.query(query)))?;
         self.begin_result(&planned)?;
         let (context, output, mut fetched) = (self.context(), &mut *self.output, 0);
         context.run(&planned.plan, Ok, |block| {
@@ -83,19 +87,6 @@ impl Run<'_> {
 
     pub(super) fn report_bad_values(&mut self, context: &Context) {
         context.bad_values().iter().for_each(|bad| self.output.notice(&bad.to_string()));
-    }
-
-    /// Lets the commands of `TRANSFORM` name the files of `ADD FILE` without their folders.
-    pub(super) fn find_added_files(&self, plan: &mut Plan) {
-        if let Plan::Transform(_, transform) = plan {
-            let files = || self.session.resources.iter().filter(|(kind, _)| *kind == Resource::File);
-            let whole = |word: &str| {
-                let found = files().find(|(_, path)| path.rsplit('/').next() == Some(word.trim_start_matches("./")));
-                found.map_or_else(|| word.to_owned(), |(_, path)| shell_word(path))
-            };
-            transform.command = transform.command.split(' ').map(whole).collect::<Vec<_>>().join(" ");
-        }
-        plan.inputs_mut().into_iter().for_each(|input| self.find_added_files(input));
     }
 
     pub(super) fn explain(&mut self, statement: &Statement) -> Result<()> {

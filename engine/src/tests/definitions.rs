@@ -118,6 +118,13 @@ fn a_view_keeps_its_meaning_and_its_text_runs_in_any_database() {
 }
 
 #[test]
+fn default_stands_among_values() {
+    let mut fixture = Fixture::new("CREATE TABLE t (a INT DEFAULT 2 + 3, b STRING)");
+    let rows = fixture.run("INSERT INTO t VALUES (DEFAULT, 'default'), (1, default); SELECT * FROM t");
+    assert_eq!(rows, "5\tdefault\n1\tNULL\n");
+}
+
+#[test]
 fn only_a_temporary_view_reads_what_is_temporary() {
     let mut fixture = Fixture::new("CREATE TEMPORARY TABLE t AS SELECT 1 AS a");
     fixture.fails("CREATE VIEW v AS SELECT * FROM t", "t is temporary");

@@ -28,7 +28,6 @@ fn errors_name_the_cause_and_point_at_it() {
         ("SELECT a FROM t UNION SELECT a, a FROM t", "has 2 columns, but the first has 1"),
         ("SELECT a FROM t UNION SELECT s FROM t", "no common type"),
         ("SELECT a FROM t WHERE a IN (SELECT a, a FROM t)", "gives 2 columns, but must give 1"),
-        ("SELECT 1 FROM t x LEFT JOIN t y ON x.a IN (SELECT a FROM t)", "not supported"),
     ] {
         fixture.fails(query, cause);
         fixture.fails(query, "^");
@@ -50,6 +49,24 @@ fn a_random_value_is_drawn_once_for_each_row() {
     let branches = "INSERT INTO low SELECT r WHERE r < 0.5 INSERT INTO high SELECT r WHERE r >= 0.5";
     fixture.run(&format!("FROM (SELECT rand() AS r FROM {rows}) x {branches}"));
     assert_eq!(fixture.run("SELECT count(*) FROM (SELECT r FROM low UNION ALL SELECT r FROM high) x"), "500\n");
+}
+
+#[test]
+fn a_subquery_in_an_outer_join_reads_either_side() {
+    let mut fixture = Fixture::new("CREATE TABLE n AS SELECT explode(array(1, 2, 3)) AS x");
+    let mut join = |kind: &str, on: &str| {
+        fixture
+            .run(&format!("SELECT * FROM n a {kind} JOIN n b ON {on} ORDER BY 1"))
+            .replace('\t', ",")
+            .replace('\n', " ")
+    };
+    assert_eq!(join("LEFT", "a.x = b.x AND b.x IN (SELECT x + 1 FROM n)"), "1,NULL 2,2 3,3 ");
+    assert_eq!(join("LEFT", "b.x = (SELECT max(x) FROM n WHERE x < a.x)"), "1,NULL 2,1 3,2 ");
+    assert_eq!(join("RIGHT", "a.x = (SELECT min(x) FROM n) + b.x"), "NULL,3 2,1 3,2 ");
+    let both = "a.x = b.x AND a.x > (SELECT min(x) FROM n WHERE x <= a.x) AND EXISTS (SELECT 1 FROM n WHERE x > b.x)";
+    assert_eq!(join("LEFT", both), "1,NULL 2,2 3,NULL ");
+    assert_eq!(join("LEFT SEMI", both), "2 ");
+    fixture.fails("SELECT 1 FROM n a LEFT JOIN n b ON a.x + b.x IN (SELECT x FROM n)", "only one side");
 }
 
 /// `count` queries, in each of which `@` is the one before.

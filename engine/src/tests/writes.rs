@@ -82,3 +82,20 @@ fn repair_adopts_folders_as_they_are_named() {
     assert_eq!(fixture.run("MSCK REPAIR TABLE t SYNC PARTITIONS; SHOW PARTITIONS t"), "month=01/at=07%3A30\n");
     assert_eq!(fixture.run("ALTER TABLE t DROP PARTITION (month=1); SHOW PARTITIONS t"), "");
 }
+
+#[test]
+fn a_write_finds_a_partition_however_its_folder_spells_the_value() {
+    let mut fixture = Fixture::new("CREATE EXTERNAL TABLE t (s STRING) PARTITIONED BY (hour INT) LOCATION '${dir}/t'");
+    for folder in ["01", "02", "03", "late"] {
+        fixture.write(&format!("t/hour={folder}/rows"), "old\n");
+    }
+    fixture.write("loaded", "loaded\n");
+    let rows = fixture.run(
+        "MSCK REPAIR TABLE t;
+         INSERT OVERWRITE TABLE t PARTITION (hour='01') VALUES ('static');
+         INSERT OVERWRITE TABLE t VALUES ('dynamic', 2), ('none', NULL);
+         LOAD DATA INPATH '${dir}/loaded' OVERWRITE INTO TABLE t PARTITION (hour=3);
+         SELECT * FROM t",
+    );
+    assert_eq!(rows, "static\t1\ndynamic\t2\nloaded\t3\nnone\tNULL\nold\tNULL\n");
+}

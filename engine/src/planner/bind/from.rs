@@ -1,14 +1,16 @@
 //! `FROM`: joins and lateral views.
 
+use std::collections::BTreeMap;
+
 use hivelet_parser::ast::{self, TableSource};
-use hivelet_serde::Result;
+use hivelet_serde::{Error, Result};
 
 use super::expr::Clause;
 use super::scope::{Entry, Reach, Scope};
 use super::stage::Stage;
 use super::typing::coalesce;
 use super::{Binder, Rows};
-use crate::plan::{JoinKind, Plan};
+use crate::plan::{Expr, JoinKind, Plan};
 
 impl Binder<'_, '_> {
     pub(in crate::planner) fn tables(self, from: &ast::FromClause) -> Result<Rows> {
@@ -82,26 +84,61 @@ impl Binder<'_, '_> {
         for (pair, name) in pairs.iter().zip(&join.using) {
             conditions.push(self.at(name.span, self.call("=", pair.map(|index| stage.scope.column(index)).into()))?);
         }
+        let mut sides = [left.plan, right.plan];
         if let Some(on) = &join.on {
             let condition = stage.bind_condition(on, Clause::Row("ON"))?;
             if kind == JoinKind::Inner && !stage.slots.is_empty() {
-                stage.plan = left.plan.join(kind, right.plan, Vec::new(), Vec::new());
+                let [left, right] = sides;
+                stage.plan = left.join(kind, right, Vec::new(), Vec::new());
                 self.at(on.span, stage.filter(condition))?;
                 return Ok(Rows { plan: stage.plan.pick(0..stage.scope.len()), scope: stage.scope });
             }
-            conditions.push(self.at(on.span, stage.inlined(condition, "the ON of an outer or semi join"))?);
+            conditions.push(self.at(on.span, stage.before_join(condition, &mut sides))?);
         }
-        let mut rows = Rows { plan: left.plan.join(kind, right.plan, Vec::new(), conditions), scope: stage.scope };
+        let ([left, right], mut scope) = (sides, stage.scope);
+        let right_start = left.width();
         if matches!(kind, JoinKind::Semi | JoinKind::Anti) {
-            rows.scope.0.truncate(left_width);
-            return Ok(rows);
+            scope.0.truncate(left_width);
         }
+        let columns = (0..left_width).chain(right_start..).take(scope.len());
+        let rows = Rows { plan: left.join(kind, right, Vec::new(), conditions).pick(columns), scope };
         self.at(join.table.span, merge_keys(rows, &pairs, kind))
+    }
+}
+
+impl Stage<'_, '_> {
+    /// The `condition` of an outer or semi join. Each of its subqueries becomes a new column of the side that it reads.
+    fn before_join(&mut self, condition: Expr, sides: &mut [Plan; 2]) -> Result<Expr> {
+        let mut condition = self.written_out(condition)?;
+        let (left_width, width) = (sides[0].width(), self.scope.len());
+        let own = |column: usize| if column < left_width { (0, column) } else { (1, column - left_width) };
+        let mut places: BTreeMap<_, _> = (0..width).map(|column| (column, own(column))).collect();
+        for column in condition.columns().into_iter().filter(|&column| column >= width) {
+            let on_side = |side: usize| {
+                self.positions.fill(None);
+                places
+                    .range(..width)
+                    .for_each(|(&at, place)| self.positions[at] = (place.0 == side).then_some(place.1));
+                self.plan = sides[side].clone();
+                Some((side, self.compute(column).ok()?))
+            };
+            let Some((side, position)) = [1, 0].into_iter().find_map(on_side) else {
+                return Err(Error::unsupported("a subquery in the ON of an outer or semi join may read only one side"));
+            };
+            sides[side] = std::mem::take(&mut self.plan);
+            places.insert(column, (side, position));
+        }
+        let right_start = sides[0].width();
+        condition.renumber(&|column| places[&column].0 * right_start + places[&column].1);
+        Ok(condition)
     }
 }
 
 /// `USING` puts one column for each pair of keys before all others.
 fn merge_keys(Rows { plan, mut scope }: Rows, pairs: &[[usize; 2]], kind: JoinKind) -> Result<Rows> {
+    if pairs.is_empty() || matches!(kind, JoinKind::Semi | JoinKind::Anti) {
+        return Ok(Rows { plan, scope });
+    }
     let (mut exprs, mut entries) = (Vec::new(), Vec::new());
     for &[left, right] in pairs {
         let key = match kind {

@@ -1,7 +1,7 @@
 //! Whole queries, `WITH`, and the casts of `INSERT`.
 
 use hivelet_parser::ast::{self, QueryBody};
-use hivelet_serde::{DataType, Result};
+use hivelet_serde::{Column, Result};
 
 use super::scope::Scope;
 use super::typing::cast;
@@ -42,15 +42,18 @@ impl<'a> Binder<'_, 'a> {
 
     /// The rows of one branch of an `INSERT`, in the types of its target.
     pub(in crate::planner) fn insert(self, source: Option<Rows>, insert: &Insert) -> Result<Rows> {
-        let Rows { plan, mut scope } = self.query_over(source, insert.query, insert.target.map(|(_, types)| types))?;
-        let Some((table, types)) = insert.target else { return Ok(Rows { plan, scope }) };
+        let Rows { plan, mut scope } =
+            self.query_over(source, insert.query, insert.target.map(|(_, wanted)| wanted))?;
+        let Some((table, defaults)) = insert.target else { return Ok(Rows { plan, scope }) };
         let span = insert.query.span;
-        if scope.len() != types.len() {
-            let (wanted, given) = (types.len(), scope.len());
+        if scope.len() != defaults.len() {
+            let (wanted, given) = (defaults.len(), scope.len());
             return Err(self.error(span, format!("{table} needs {wanted} columns here, but the query gives {given}")));
         }
         let mut exprs = Vec::new();
-        for (index, (column, data_type)) in plan.outputs().into_iter().zip(types).enumerate() {
+        for (index, (column, data_type)) in
+            plan.outputs().into_iter().zip(defaults.iter().map(Column::data_type)).enumerate()
+        {
             let context = |error: hivelet_serde::Error| error.context(format!("value {} for {table}", index + 1));
             exprs.push(self.at(span, cast(column, data_type).map_err(context))?);
             scope.0[index].field.data_type = data_type.clone();
@@ -58,8 +61,8 @@ impl<'a> Binder<'_, 'a> {
         Ok(Rows { plan: plan.project(exprs), scope })
     }
 
-    /// `source` serves a `SELECT` with no `FROM`, and `types` are those that a `VALUES` is wanted in.
-    fn query_over(self, source: Option<Rows>, query: &ast::Query, types: Option<&[DataType]>) -> Result<Rows> {
+    /// `source` serves a `SELECT` with no `FROM`, and `defaults` give a `VALUES` its types.
+    fn query_over(self, source: Option<Rows>, query: &ast::Query, defaults: Option<&[Column]>) -> Result<Rows> {
         let rows = self.descend(query.span)?.with(&query.with, |binder| match &query.body {
             QueryBody::Select(select) => {
                 let input = match (&select.from, source) {
@@ -69,7 +72,7 @@ impl<'a> Binder<'_, 'a> {
                 };
                 binder.select(input, select, query)
             }
-            QueryBody::Values(rows) => binder.ordered(binder.values(rows, types)?, query),
+            QueryBody::Values(rows) => binder.ordered(binder.values(rows, defaults)?, query),
             QueryBody::Compound(first, operations) => {
                 let mut rows = binder.compound(binder.query_over(source, first, None)?, operations)?;
                 binder.name_union(&mut rows.scope, operations, query);

@@ -132,7 +132,7 @@ impl<'b, 'a> Stage<'b, 'a> {
     }
 
     /// Adds what computes column `index` of the imagined row, and gives its position in the plan.
-    fn compute(&mut self, index: usize) -> Result<usize> {
+    pub(super) fn compute(&mut self, index: usize) -> Result<usize> {
         self.plan.check_height()?;
         let slot = index.checked_sub(self.scope.len()).map(|slot| self.slots[slot].clone());
         let value = match (slot, self.grouped_by) {

@@ -111,20 +111,26 @@ impl Stage<'_, '_> {
     }
 
     /// `expr` with its slots written out, for a `place` where no operator can be added.
-    pub(super) fn inlined(&self, mut expr: Expr, place: &str) -> Result<Expr> {
+    pub(super) fn inlined(&self, expr: Expr, place: &str) -> Result<Expr> {
+        let expr = self.written_out(expr)?;
+        if expr.contains(&|expr| self.slot_of(expr).is_some()) {
+            return Err(Error::unsupported(format!("a subquery in {place} is not supported")));
+        }
+        Ok(expr)
+    }
+
+    /// `expr` with a copy of each value that was to be computed once.
+    pub(super) fn written_out(&self, mut expr: Expr) -> Result<Expr> {
         const LARGEST: usize = 1 << 20;
-        while expr.contains(&|expr| self.slot_of(expr).is_some()) {
+        while expr.contains(&|expr| matches!(self.slot_of(expr), Some(Slot::Once(_)))) {
             if expr.size() > LARGEST || expr.height() > MAX_EXPRESSION_HEIGHT {
-                return Err(Error::limit(format!("this expression grows too large for {place}")));
+                return Err(Error::limit("this expression grows too large when its repeated parts are written out"));
             }
-            let mut possible = true;
-            expr.rewrite(&mut |expr| match self.slot_of(expr) {
-                Some(Slot::Once(value)) => *expr = value.clone(),
-                slot => possible &= slot.is_none(),
+            expr.rewrite(&mut |expr| {
+                if let Some(Slot::Once(value)) = self.slot_of(expr) {
+                    *expr = value.clone();
+                }
             });
-            if !possible {
-                return Err(Error::unsupported(format!("a subquery in {place} is not supported")));
-            }
         }
         Ok(expr)
     }

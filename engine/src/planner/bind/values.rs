@@ -19,16 +19,16 @@ impl Binder<'_, '_> {
         self.at(expr.span, stage.inlined(bound, "a constant"))
     }
 
-    /// The rows as one block: in `types` if there is one for each column, or else in the types that the cells share.
-    pub(super) fn values(self, rows: &[Vec<ast::Expr>], types: Option<&[DataType]>) -> Result<Rows> {
+    /// The rows as one block: in the types of `defaults` if each column has one, or else in those that the cells share.
+    pub(super) fn values(self, rows: &[Vec<ast::Expr>], defaults: Option<&[Column]>) -> Result<Rows> {
         let width = rows[0].len();
         if let Some(row) = rows.iter().find(|row| row.len() != width) {
             let span = row[0].span.to(row[row.len() - 1].span);
             return Err(self.error(span, format!("this row has {} values, but the first has {width}", row.len())));
         }
-        let types = types.filter(|types| types.len() == width);
+        let defaults = defaults.filter(|defaults| defaults.len() == width);
         let column =
-            |index: usize| self.values_column(rows.iter().map(|row| &row[index]), types.map(|types| &types[index]));
+            |index: usize| self.values_column(rows.iter().map(|row| &row[index]), defaults.map(|all| &all[index]));
         let columns = (0..width).map(column).collect::<Result<Vec<_>>>()?;
         let entry = |(column, number): (&Column, usize)| Entry::new(format!("col{number}"), column.data_type().clone());
         let scope = Scope(columns.iter().zip(1..).map(entry).collect());
@@ -38,8 +38,9 @@ impl Binder<'_, '_> {
     fn values_column<'e>(
         self,
         cells: impl Iterator<Item = &'e ast::Expr> + Clone,
-        wanted: Option<&DataType>,
+        default: Option<&Column>,
     ) -> Result<Column> {
+        let wanted = default.map(Column::data_type);
         let data_type = match wanted {
             Some(wanted) => wanted.clone(),
             None => cells.clone().try_fold(DataType::Void, |so_far, cell| {
@@ -48,6 +49,10 @@ impl Binder<'_, '_> {
         };
         let mut column = ColumnBuilder::new(&data_type);
         for cell in cells {
+            if let Some(default) = default.filter(|_| self.source.slice(cell.span).eq_ignore_ascii_case("default")) {
+                column.append(default);
+                continue;
+            }
             let value = match wanted.and_then(|wanted| self.digits(cell, wanted)) {
                 Some(digits) => Expr::literal(digits.as_str(), DataType::String),
                 None => self.constant(cell)?,

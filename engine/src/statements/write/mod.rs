@@ -33,7 +33,7 @@ pub(super) struct Target {
     pub kind: Kind,
     /// For each partition column, the value that the statement gives it, if any. The inner `None` is NULL.
     pub fixed: Vec<Option<Option<String>>>,
-    /// The partitions that might be written to, as they were.
+    /// The partitions that might be written to, as they were, under the names that their values give.
     pub known: HashMap<String, Partition>,
 }
 
@@ -66,11 +66,11 @@ impl Target {
             _ => return Ok(false),
         }
         let rewrites = self.kind == Kind::Overwrite && reads.has_table(table);
-        for Staged { partition, folder, .. } in staged {
+        for Staged { before, partition, folder, .. } in staged {
             if let Some(partition) = partition {
-                let (before, now) = (self.known.get(&partition.name), catalog.find_partition(table, &partition.name)?);
+                let now = catalog.find_partition(table, &partition.name)?;
                 let alike = |now: &Partition| now.location == partition.location && now.storage == partition.storage;
-                if before != now.as_ref() && (rewrites || !now.as_ref().is_some_and(alike)) {
+                if *before != now && (rewrites || !now.as_ref().is_some_and(alike)) {
                     return Ok(false);
                 }
             }
@@ -91,7 +91,7 @@ impl Target {
         }
         let partitions: Vec<_> = staged.iter().filter_map(|staged| staged.partition.clone()).collect();
         if self.kind == Kind::Overwrite {
-            let replaced = partitions.iter().filter_map(|partition| self.known.get(&partition.name).cloned());
+            let replaced = staged.iter().filter_map(|staged| staged.before.clone());
             commit.remember(&table, &replaced.collect::<Vec<_>>(), false);
         }
         for Staged { folder, files, .. } in staged {
@@ -139,9 +139,7 @@ impl Run<'_> {
     pub(super) fn write(&mut self, plan: impl Fn(&Self, &Planner, &Catalog) -> Result<Vec<Write>>) -> Result<()> {
         for _ in 0..MAX_ATTEMPTS {
             let reads = Reads::default();
-            let mut writes =
-                self.read(|catalog| self.planning(catalog, &reads, |planner| plan(self, planner, catalog)))?;
-            writes.iter_mut().for_each(|write| self.find_added_files(&mut write.planned.plan));
+            let writes = self.read(|catalog| self.planning(catalog, &reads, |planner| plan(self, planner, catalog)))?;
             let Some(last) = writes.last() else { return Ok(()) };
             let (session, context, job, mut rows) = (&*self.session, self.context(), self.session.warehouse.job(), 0);
             let staged = writes.iter().map(|write| {

@@ -20,6 +20,8 @@ use crate::warehouse::{Job, check_writable, files};
 
 /// The new files of one folder.
 pub(super) struct Staged {
+    /// The partition as it was, unless it is new.
+    pub before: Option<Partition>,
     /// The partition as it will be.
     pub partition: Option<Partition>,
     pub folder: PathBuf,
@@ -172,8 +174,10 @@ impl<'a> Folders<'a> {
         let folder = location.as_ref().expect("only views have no location").path(self.warehouse_root)?;
         let file =
             |bucket| (self.staging.join(format!("{index}.{bucket}")), format!("{bucket:06}_0{}", encoder.suffix()));
-        self.folders
-            .push((Staged { partition, folder, files: (0..self.buckets).map(file).collect() }, encoder.clone()));
+        self.folders.push((
+            Staged { before: old.cloned(), partition, folder, files: (0..self.buckets).map(file).collect() },
+            encoder.clone(),
+        ));
         Ok(index)
     }
 }
