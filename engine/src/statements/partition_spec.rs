@@ -148,7 +148,7 @@ pub(super) fn other_spellings(catalog: &Catalog, table: &Table) -> Result<HashMa
     }
     let (partitions, mut names) = (catalog.partitions(table)?, HashMap::new());
     for (row, Partition { name, .. }) in partition_values(table, &partitions).rows().zip(&partitions) {
-        let values: Vec<_> = row.values().map(value_text).collect::<Result<_>>()?;
+        let values: Vec<_> = row.values().map(partition_name::value_text).collect::<Result<_>>()?;
         let readable = values.iter().map(Option::is_some).eq(partition_name::values(name).map(|value| value.is_some()));
         let usual = partition_name::join(table.partition_names(), &values);
         if readable && partitions.binary_search_by(|partition| partition.name.cmp(&usual)).is_err() {
