@@ -12,12 +12,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import answers, lineitem, peers, shapes, subject, tpch
+from . import answers, convert, lineitem, peers, shapes, subject, tpch
 from .model import CHECKOUT, Job, Suite, Timing
 
 SUITES: dict[str, Suite] = {
     "formats": lineitem.formats,
     "writers": lineitem.writers,
+    "convert": convert.convert,
     "tpch": tpch.tpch,
     "shapes": shapes.shapes,
     "operators": shapes.operators,

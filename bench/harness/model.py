@@ -19,6 +19,8 @@ class Source:
     """Each column's name and Hive type."""
     storage: str | None = None
     """hivelet's storage clause, where it is not the format's usual one."""
+    inferred: bool = False
+    """Whether each engine finds the columns itself."""
 
     def files(self) -> list[Path]:
         return sorted(path for path in self.folder.iterdir() if path.name[0] not in "._")
@@ -37,7 +39,10 @@ class Job:
     dialects: Mapping[str, str] = field(default_factory=dict)
     """The query for each peer that needs other words."""
     command: Sequence[str] | None = None
-    """What to time in place of SQL: a program of the build and its arguments, where OUT is the output's path."""
+    """What to time in place of SQL: a program of the build and its arguments, where OUT is the output's path.
+    A last word `>OUT` sends what it prints there."""
+    counts_rows: bool = False
+    """Whether the rows are only made, as Arrow data, and their count is the answer."""
 
 
 Suite = Callable[[Path, float], list[Job]]

@@ -21,6 +21,8 @@ def duckdb_type(kind: str) -> str:
 
 def duckdb_scan(source: Source) -> str:
     files = quoted(source.folder / "[!._]*")
+    if source.inferred:
+        return f"read_{source.format}({files})"
     types = "{" + ", ".join(f"{name}: {quoted(duckdb_type(kind))}" for name, kind in source.columns) + "}"
     if source.format in SEPARATOR:
         quote = '"' if source.format == "csv" else ""
@@ -52,6 +54,10 @@ def polars(job: Job, sql: str, output: Path) -> Run:
     def scan(source: Source) -> Any:
         if source.format == "parquet":
             return pl.scan_parquet(source.files())
+        if source.inferred and source.format == "json":
+            return pl.scan_ndjson(source.files())
+        if source.inferred:
+            return pl.scan_csv(source.files(), try_parse_dates=True)
         # Polars is fastest with decimals as floats.
         schema = {name: pl.Float64 if kind.startswith("DECIMAL") else plain[kind] for name, kind in source.columns}
         if source.format == "json":
@@ -67,6 +73,8 @@ def polars(job: Job, sql: str, output: Path) -> Run:
             frame.sink_ndjson(output)
         elif job.into:
             frame.sink_csv(output, include_header=False, separator=SEPARATOR[job.into])
+        elif job.counts_rows:
+            return [[frame.collect(engine="streaming").height]]
         return [] if job.into else frame.collect(engine="streaming").rows()
 
     return run

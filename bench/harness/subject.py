@@ -1,6 +1,7 @@
 """Runs hivelet as a whole process, from an empty warehouse."""
 
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -27,9 +28,9 @@ def declare(name: str, source: Source) -> str:
     return f"CREATE EXTERNAL TABLE {name} ({column_list(source)}) {clause} LOCATION {literal(source.folder)};\n"
 
 
-def run(command: list[str]) -> tuple[float, float, bytes]:
+def run(command: list[str], into: Path | None = None) -> tuple[float, float, bytes]:
     """Returns the seconds, the peak MiB and what was printed."""
-    with tempfile.TemporaryFile() as printed:
+    with into.open("w+b") if into else tempfile.TemporaryFile() as printed:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=printed)
         _, status, usage = os.wait4(child.pid, 0)
@@ -38,7 +39,7 @@ def run(command: list[str]) -> tuple[float, float, bytes]:
         if child.returncode != 0:
             raise RuntimeError(f"{command[0]} ended with status {child.returncode}")
         printed.seek(0)
-        return seconds, usage.ru_maxrss / 1024, printed.read(1 << 24)
+        return seconds, usage.ru_maxrss / 1024, b"" if into else printed.read(1 << 24)
 
 
 def measure(job: Job, output: Path) -> Timing:
@@ -49,9 +50,11 @@ def measure(job: Job, output: Path) -> Timing:
         script += "TBLPROPERTIES ('parquet.compression'='SNAPPY') AS "
     with tempfile.TemporaryDirectory(dir=output.parent) as warehouse:
         command = [str(PROGRAM), "-S", "--warehouse", warehouse, "-e", script + job.sql]
+        into = None
         if job.command:
             output.mkdir()
-            words = [word.replace("OUT", str(output / "rows")) for word in job.command[1:]]
+            into = output / "rows" if job.command[-1] == ">OUT" else None
+            words = [re.sub("^OUT", lambda _: str(output / "rows"), word) for word in job.command[1:] if word != ">OUT"]
             command = [str(PROGRAM.parent / job.command[0]), *words]
-        seconds, peak, printed = run(command)
+        seconds, peak, printed = run(command, into)
     return Timing(seconds, [line.split("\t") for line in printed.decode().splitlines()], peak)

@@ -184,7 +184,8 @@ impl Evidence {
     }
 
     fn time(&mut self, text: &[u8], spelling: Spelling) -> Option<u32> {
-        if !matches!(text, [b'0'..=b'9', _, _, _, b'-', .., b'0'..=b'9' | b'Z' | b'C']) || text[2] == b'-' {
+        let ends_well = matches!(text, [_, _, _, _, b'-', .., b'0'..=b'9' | b'Z' | b'C']);
+        if !ends_well || !text[..4].iter().all(u8::is_ascii_digit) {
             if matches!(spelling, Spelling::Hive | Spelling::Iso) {
                 return None;
             }

@@ -32,6 +32,7 @@ fn these_read_like_the_clean_file_with_nothing_to_say() {
         CLEAN.replace("name", "name "),
         CLEAN.replace(',', ", ").replace(",  ", ", "),
         format!("\"{}", SEMICOLONS.trim_end().replace(';', "\",\"").replace('\n', "\"\n\"")) + "\"",
+        CLEAN.replace(',', ", ").replace(",  ", ", ").replace(", \"", ",\""),
         format!("sep=;\n{SEMICOLONS}"),
         format!("# Exported: 2024-05-01\n# Source: the marsh\n{CLEAN}"),
         SEMICOLONS.replace('.', ","),
@@ -83,6 +84,18 @@ fn what_is_ambiguous_stays_as_it_is_and_names_its_flag() {
     let latin = &b"n,city\n1,K\xf6ln\n"[..];
     assert!(refusal(file(latin)).contains("data, line 2: the text is not UTF-8; name its encoding"));
     expect(file(latin).property("serialization.encoding", "windows-1252"), "n bigint, city string", &["1|Köln"]);
+}
+
+#[test]
+fn a_word_among_numbers_is_kept_and_told() {
+    for odd in ["Total", "n/a", "(2)", "−2", "2 kg"] {
+        let note = expect(
+            file(format!("n,b\n1,x\n3,x\n{odd},x\n")),
+            "n string, b string",
+            &["1|x", "3|x", &format!("{odd}|x")],
+        );
+        assert!(note.contains(&format!("line 4 has {odd} among its numbers")), "{note}");
+    }
 }
 
 #[test]

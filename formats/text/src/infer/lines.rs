@@ -22,8 +22,8 @@ pub(super) struct Line {
     pub has_quotes: bool,
     /// Whether each field is in quotes whole, or not at all.
     pub is_regular: bool,
-    /// Whether a space follows each separator.
-    pub is_padded: bool,
+    /// Whether a space follows each separator, if any field shows it: those that are empty or in quotes do not.
+    pub is_padded: Option<bool>,
     pub has_hive_null: bool,
 }
 
@@ -126,12 +126,13 @@ fn records(text: &[u8], is_whole: bool, separator: u8, quote: Option<u8>, count:
             true
         });
         let mut quoted = fields.iter().map(|field| field.trim_ascii()).filter(|field| field.first() == quote.as_ref());
+        let starts = fields.iter().skip(1).filter_map(|field| field.first());
         Line {
             cells,
             last_line: number,
             has_quotes: !is_closed || quoted.clone().any(|field| !field.is_empty()),
             is_regular: (is_closed || !is_whole) && quoted.all(|field| field.last() == quote.as_ref()),
-            is_padded: fields.iter().skip(1).all(|field| matches!(field, [] | [b' ', ..])),
+            is_padded: starts.filter(|&first| Some(first) != quote.as_ref()).map(|&first| first == b' ').min(),
             has_hive_null: fields.contains(&HIVE_NULL.as_bytes()),
         }
     };

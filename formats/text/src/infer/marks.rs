@@ -1,5 +1,8 @@
 //! Which mark a file puts before fractions.
 
+use hivelet_serde::Schema;
+use hivelet_serde::scalar::parse_double;
+
 use super::HIVE_NULL;
 use super::lines::Line;
 use crate::csv::standard_number;
@@ -48,4 +51,23 @@ pub(super) fn decimal_separator<'a>(
          say which mark comes before a fraction with --decimal-separator , or --decimal-separator ."
     ));
     None
+}
+
+/// Tells of the first value that keeps a column of numbers from being one, as a total or a unit does.
+pub(super) fn odd_number(rows: &[Line], columns: &Schema, lines_above: usize) -> Option<String> {
+    let is_any_number =
+        |cell: &str| is_number(cell, b'.') || is_number(cell, b',') || parse_double(cell.as_bytes()).is_some();
+    columns.names().enumerate().find_map(|(index, name)| {
+        let cells = rows.iter().filter_map(|row| Some((row.last_line, row.cells.get(index)?)));
+        let cells = cells.filter(|(_, cell)| !cell.is_empty() && *cell != HIVE_NULL);
+        let mut odd = cells.clone().filter(|(_, cell)| !is_any_number(cell));
+        let (line, cell) = odd.next()?;
+        (3 * (1 + odd.count()) <= cells.count()).then(|| {
+            format!(
+                "column {name} is read as strings, since line {} has {cell:.40} among its numbers; \
+                 to make that NULL, give the column's type with --schema",
+                lines_above + line
+            )
+        })
+    })
 }

@@ -65,6 +65,9 @@ impl Inference for TextInference {
         if table.serde != LAZY_SIMPLE {
             csv_properties(sample, (separator, header, rows), &mut found);
         }
+        if known.is_empty() {
+            found.notes.extend(marks::odd_number(rows, &found.table.schema, skipped));
+        }
         Ok(Some(found))
     }
 
@@ -106,8 +109,7 @@ fn wrap_single_items(shape: &mut Shape) {
 
 fn csv_properties(sample: &Sample, (separator, header, rows): (u8, Option<&Line>, &[Line]), found: &mut Description) {
     let mut properties = Vec::new();
-    let mut filled = header.into_iter().chain(rows).filter(|line| line.width() > 1).peekable();
-    if filled.peek().is_some() && filled.all(|line| line.is_padded) {
+    if header.into_iter().chain(rows).filter_map(|line| line.is_padded).min() == Some(true) {
         properties.push((TRIM_SPACES, "true"));
     }
     if rows.iter().any(|row| row.has_hive_null) {
