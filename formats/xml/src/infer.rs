@@ -20,7 +20,9 @@ impl Inference for XmlInference {
         let text = sample.text.trim_ascii_start();
         let is_xml = matches!(text, [b'<', b'?' | b'!' | b'_' | b'A'..=b'Z' | b'a'..=b'z' | 0x80.., ..])
             && (memmem::find(text, b"</").is_some() || memmem::find(text, b"/>").is_some());
-        if !(is_xml && !text.contains(&1)) && !sample.is_expected {
+        // Hive's delimited text may start with a column of XML, and XML has no such byte.
+        let is_xml = is_xml && !text.contains(&1);
+        if !is_xml && !sample.is_expected {
             return Ok(None);
         }
         let mut found = Description::by_name(sample.table.clone());

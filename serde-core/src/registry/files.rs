@@ -45,7 +45,7 @@ impl Registry {
     }
 
     pub(crate) fn short_codec_name(&self, name: &str) -> String {
-        self.0.codecs.short_name(name).unwrap_or(name).to_lowercase()
+        self.0.codecs.short_name(name).filter(|_| name.contains('.')).unwrap_or(name).to_lowercase()
     }
 
     pub(crate) fn inference(&self, serde: &str) -> Option<&Arc<dyn Inference>> {

@@ -46,7 +46,8 @@ fn files_merge_by_the_names_of_their_columns() {
         }
         expect(Input::path(&typed), "a decimal(21,2), b string, c boolean", &["1.00|x|NULL", "2.50|NULL|true"]);
     }
-    assert!(refusal(Input::path(&folder(&[("a", "a,b\n1,2\n"), ("b", "{\"a\":1}")]))).contains("one format at a time"));
+    let mixed = folder(&[("a", "a,b\n1,2\n"), ("b", "{\"a\":1}")]);
+    assert!(refusal(Input::path(&mixed)).contains("one format at a time"));
 }
 
 #[test]
