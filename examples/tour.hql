@@ -1,6 +1,6 @@
 -- Three formats in one query. Run it from the top of the checkout:
 --   cargo run --release -- -f examples/tour.hql
--- The tables are temporary, so the tour leaves your warehouse as it was.
+-- The tables are temporary, so none is left in your warehouse.
 
 -- Delimited text, with a map and a struct in each line.
 CREATE TEMPORARY EXTERNAL TABLE orders (
