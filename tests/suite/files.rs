@@ -25,7 +25,7 @@ fn the_printed_ddl_reads_the_same_rows() {
         ("tabs/part-00000", "1\t\\N\n2\tb\n"),
     ];
     files.iter().for_each(|(name, text)| sandbox.write(name, text));
-    sandbox.stdout(&["convert", "parted", "columnar", "--to", "orc", "--partition-by", "k"]);
+    sandbox.stdout(&["convert", "parted", "columnar", "--to", "orc", "--partition-by", "day"]);
     let tables = [
         ("it's ${x};", "it_s___x"),
         ("parted", "parted"),
@@ -44,6 +44,7 @@ fn the_printed_ddl_reads_the_same_rows() {
     }
     let ddl = sandbox.stdout(&["schema", "columnar"]);
     assert!(ddl.starts_with("-- format: ORC\n-- codec: zlib\n-- files: 2\n-- rows: 2\n"), "{ddl}");
+    assert!(ddl.ends_with("MSCK REPAIR TABLE columnar;\n"), "{ddl}");
 }
 
 #[test]

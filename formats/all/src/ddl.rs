@@ -41,7 +41,8 @@ pub(crate) fn text(opened: &Opened) -> Result<String> {
     let Some((root, partitions)) = place.ok().filter(|_| !keys.is_empty()) else { return Ok(text) };
     let is_regular =
         |(values, folder): (&Vec<_>, &PathBuf)| *folder == Path::new(&partition_name::join(keys.names(), values));
-    if partitions.iter().all(is_regular) {
+    // Hive's MSCK refuses a folder whose name has an escape.
+    if partitions.iter().all(is_regular) && !partitions.values().any(|folder| folder.to_string_lossy().contains('%')) {
         return Ok(text + &format!("MSCK REPAIR TABLE {name};\n"));
     }
     for (values, folder) in partitions {
