@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use hivelet_serde::testing::{Kit, read_file, write_file};
-use hivelet_serde::{Block, Column, DataType, ReadRequest, Registry, Result, RowWriter, SerDe, TableDef, WriteOptions};
+use hivelet_serde::{Block, Column, DataType, ReadRequest, Registry, Result, RowWriter, SerDe, TableDef};
+use hivelet_serde::{Value, WriteOptions, Writer};
 
 use crate::sandbox::Sandbox;
 
@@ -36,6 +37,22 @@ fn errors_keep_their_row_and_column() {
         [["a", "b"], ["c", "two\nlines"]].map(|texts| Block::new(vec![Column::collect(&DataType::String, texts)], 2));
     let error = write_file(&table, &WriteOptions::default(), &blocks).unwrap_err().to_string();
     assert!(error.starts_with("row 4, column s: "), "{error}");
+}
+
+#[test]
+fn a_container_keeps_the_methods_that_it_overrides() {
+    let registry = built_in_behind_the_boundary();
+    let table = registry.resolve(&registry.stored_as("orc", "n INT".parse().unwrap()).unwrap()).unwrap();
+    assert!(table.names_columns());
+
+    // Enough rows to be appended at once, and too few to fill a stripe.
+    let rows = Block::new(vec![Column::collect(&DataType::Int, (0..1 << 21).map(|n| Value::Int(n % 1009)))], 1 << 21);
+    let encoder = table.encoder(&WriteOptions::default()).unwrap();
+    let mut writer = Writer::new(&encoder, Box::new(std::io::sink()), 1).unwrap();
+    writer.write(rows).unwrap();
+    let held = writer.buffered_bytes();
+    writer.flush().unwrap();
+    assert!(writer.buffered_bytes() < held, "{held}");
 }
 
 #[derive(Clone)]

@@ -25,6 +25,7 @@ wire_struct! {
 
     pub struct InputPort {
         own_serdes: Vec<&'static str>,
+        names_columns: bool,
         prepare: Func<TableDef, TableDef>,
         recognizes: Func<FilePort, Option<bool>>,
         describe: Func<FilePort, Option<Description>>,
@@ -42,8 +43,16 @@ wire_struct! {
         chunk_size: usize,
         suffix: String,
         encode: Func<Vec<Block>, u64>,
-        /// Takes a function that writes its payload, or flushes. Gives one that appends a chunk, or finishes.
-        start: Func<Func<bool, ()>, Func<Option<u64>, ()>>,
+        /// Takes a function that writes its payload, or flushes.
+        start: Func<Func<bool, ()>, StartedPort>,
+    }
+
+    /// A file that is being written.
+    struct StartedPort {
+        append: Func<u64, ()>,
+        held_bytes: Func<(), usize>,
+        release: Func<(), ()>,
+        finish: Func<(), ()>,
     }
 }
 
@@ -87,6 +96,7 @@ impl InputPort {
         });
         Self {
             own_serdes: input.own_serdes().iter().map(|&name| &*name.to_owned().leak()).collect(),
+            names_columns: input.names_columns(),
             prepare: Func::new(move |mut table, _| for_prepare.prepare(&mut table).map(|()| table)),
             recognizes: Func::new(move |file: FilePort, _| Ok(for_recognizes.recognizes(&file.open()?))),
             describe: Func::new(move |file: FilePort, _| for_describe.describe(&file.open()?, &registry)),
@@ -111,6 +121,10 @@ impl InputFormat for InputPort {
 
     fn own_serdes(&self) -> &[&str] {
         &self.own_serdes
+    }
+
+    fn names_columns(&self) -> bool {
+        self.names_columns
     }
 
     fn prepare(&self, table: &mut TableDef) -> Result<()> {
@@ -162,13 +176,18 @@ impl EncoderPort {
             Ok(number)
         });
         let start = Func::new(move |sink, _| {
-            let (file, shared) = (Mutex::new(Some(shared.0.start(Box::new(SinkProxy(sink)))?)), shared.clone());
-            Ok(Func::new(move |number: Option<u64>, _| {
-                let ((encoder, chunks, _), mut file) = (&*shared, lock(&file));
-                let Some(number) = number else { return encoder.finish(file.take().ok_or_else(garbled)?) };
-                let chunk = lock(chunks).remove(&number).ok_or_else(garbled)?;
-                encoder.append(file.as_mut().ok_or_else(garbled)?, chunk)
-            }))
+            let file = Arc::new(Mutex::new(Some(shared.0.start(Box::new(SinkProxy(sink)))?)));
+            let [append, held, release, finish] = [(); 4].map(|()| (shared.0.clone(), file.clone()));
+            let shared = shared.clone();
+            Ok(StartedPort {
+                append: Func::new(move |number, _| {
+                    let chunk = lock(&shared.1).remove(&number).ok_or_else(garbled)?;
+                    append.0.append(lock(&append.1).as_mut().ok_or_else(garbled)?, chunk)
+                }),
+                held_bytes: Func::new(move |(), _| Ok(held.0.held_bytes(lock(&held.1).as_ref().ok_or_else(garbled)?))),
+                release: Func::new(move |(), _| release.0.release(lock(&release.1).as_mut().ok_or_else(garbled)?)),
+                finish: Func::new(move |(), _| finish.0.finish(lock(&finish.1).take().ok_or_else(garbled)?)),
+            })
         });
         Self { chunk_size, suffix, encode, start }
     }
@@ -176,7 +195,7 @@ impl EncoderPort {
 
 impl Encoder for EncoderPort {
     type Chunk = u64;
-    type File = Func<Option<u64>, ()>;
+    type File = StartedPort;
 
     fn start(&self, sink: Sink) -> Result<Self::File> {
         let sink = Mutex::new(sink);
@@ -190,11 +209,19 @@ impl Encoder for EncoderPort {
     }
 
     fn append(&self, file: &mut Self::File, chunk: u64) -> Result<()> {
-        file.call(Some(chunk))
+        file.append.call(chunk)
+    }
+
+    fn held_bytes(&self, file: &Self::File) -> usize {
+        file.held_bytes.call(()).unwrap_or(0)
+    }
+
+    fn release(&self, file: &mut Self::File) -> Result<()> {
+        file.release.call(())
     }
 
     fn finish(&self, file: Self::File) -> Result<()> {
-        file.call(None)
+        file.finish.call(())
     }
 
     fn chunk_size(&self) -> usize {

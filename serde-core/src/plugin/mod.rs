@@ -29,7 +29,7 @@ use wire::wire_struct;
 use crate::{Error, Format, Registry, Result, SerDeSetup, TableDef};
 
 /// The version of the interface between hivelet and its plugins. It rises with any change to a port or a message.
-pub const INTERFACE_VERSION: u32 = 1;
+pub const INTERFACE_VERSION: u32 = 2;
 
 /// Makes this crate a plugin that adds what `register`, a `fn(&mut Registry)`, adds.
 ///

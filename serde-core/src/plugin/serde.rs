@@ -23,6 +23,7 @@ wire_struct! {
     struct FramingPort {
         frame: Func<bool, (usize, Vec<Span>)>,
         boundary: Func<(), usize>,
+        frame_to_boundary: Func<(), (usize, Vec<Span>)>,
     }
 }
 
@@ -138,12 +139,16 @@ impl SerDe for SerDeProxy {
 
 impl FramingPort {
     fn export(framing: Arc<dyn Framing>) -> Self {
-        let for_boundary = framing.clone();
+        let [for_boundary, for_both] = [(); 2].map(|()| framing.clone());
         let frame = Func::new(move |at_end, bytes| {
             let mut spans = Vec::new();
             Ok((framing.frame(bytes, at_end, &mut spans)?, spans))
         });
-        Self { frame, boundary: Func::new(move |(), bytes| for_boundary.boundary(bytes)) }
+        let frame_to_boundary = Func::new(move |(), bytes| {
+            let mut spans = Vec::new();
+            Ok((for_both.frame_to_boundary(bytes, &mut spans)?, spans))
+        });
+        Self { frame, boundary: Func::new(move |(), bytes| for_boundary.boundary(bytes)), frame_to_boundary }
     }
 }
 
@@ -156,5 +161,11 @@ impl Framing for FramingPort {
 
     fn boundary(&self, bytes: &[u8]) -> Result<usize> {
         self.boundary.call_with((), bytes)
+    }
+
+    fn frame_to_boundary(&self, bytes: &[u8], spans: &mut Vec<Span>) -> Result<usize> {
+        let (boundary, found) = self.frame_to_boundary.call_with((), bytes)?;
+        spans.extend(found);
+        Ok(boundary)
     }
 }
