@@ -64,6 +64,7 @@ impl Inference for Keys {
     }
 }
 
+/// A bare key is `true`. Of a repeated key, the row keeps the last value.
 fn pairs(mut line: &[u8], buffer: &mut Vec<u8>, mut each: impl FnMut(&[u8], &[u8])) -> Result<()> {
     while !line.is_empty() {
         let key = take_until(&mut line, |byte| byte == b'=' || byte <= b' ');
@@ -91,29 +92,49 @@ fn take_until<'a>(line: &mut &'a [u8], ends: impl Fn(u8) -> bool) -> &'a [u8] {
     taken
 }
 
-/// Each byte that is escaped in quotes, and the letter that stands for it after a backslash.
-const ESCAPES: [(u8, u8); 5] = [(b'"', b'"'), (b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r'), (b'\t', b't')];
-
+/// Takes a quoted value, whose escapes are JSON's. Any other backslash stands for itself.
 fn unquote<'a>(line: &mut &[u8], text: &'a mut Vec<u8>) -> Result<&'a [u8]> {
     text.clear();
     *line = &line[1..];
     loop {
         text.extend(take_until(line, |byte| byte == b'"' || byte == b'\\'));
-        if *line.split_off_first().ok_or_else(|| Error::malformed("a quote is never closed"))? == b'"' {
-            return Ok(text);
+        if let Some(character) = take_unicode(line) {
+            text.extend(character.encode_utf8(&mut [0; 4]).bytes());
+            continue;
         }
-        let escape = ESCAPES.iter().find(|(_, letter)| line.first() == Some(letter));
-        *line = &line[usize::from(escape.is_some())..];
-        text.push(escape.map_or(b'\\', |(byte, _)| *byte));
+        let byte;
+        (byte, *line) = match *line {
+            [] => return Err(Error::malformed("a quote is never closed")),
+            [b'"', rest @ ..] => {
+                *line = rest;
+                return Ok(text);
+            }
+            [_, b'n', rest @ ..] => (b'\n', rest),
+            [_, b'r', rest @ ..] => (b'\r', rest),
+            [_, b't', rest @ ..] => (b'\t', rest),
+            [_, b'b', rest @ ..] => (0x08, rest),
+            [_, b'f', rest @ ..] => (0x0c, rest),
+            [_, byte @ (b'"' | b'\\' | b'/'), rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+        };
+        text.push(byte);
     }
+}
+
+/// Takes `\u00e9`, or a pair such as `\ud83d\ude00`.
+fn take_unicode(line: &mut &[u8]) -> Option<char> {
+    let unit = |escape: &[u8]| u16::from_str_radix(str::from_utf8(escape.strip_prefix(br"\u")?).ok()?, 16).ok();
+    let character = char::decode_utf16(line.chunks_exact(6).map_while(unit)).next()?.ok()?;
+    *line = &line[6 * character.len_utf16()..];
+    Some(character)
 }
 
 fn quote(text: &[u8], line: &mut Vec<u8>) {
     line.push(b'"');
     for &byte in text {
-        match ESCAPES.iter().find(|(escaped, _)| *escaped == byte) {
-            Some((_, letter)) => line.extend([b'\\', *letter]),
-            None => line.push(byte),
+        match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => line.extend(byte.escape_ascii()),
+            ..b' ' => line.extend(format!(r"\u{byte:04x}").bytes()),
+            _ => line.push(byte),
         }
     }
     line.push(b'"');

@@ -2,8 +2,8 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
 use hivelet_engine::Session;
-use hivelet_serde::Registry;
-use hivelet_serde::testing::Kit;
+use hivelet_serde::testing::{Kit, read_file};
+use hivelet_serde::{ReadRequest, Registry};
 
 const COLUMNS: &str =
     "level STRING, took DOUBLE, n BIGINT, cost DECIMAL(9,2), at TIMESTAMP, ok BOOLEAN, raw BINARY, c CHAR(3)";
@@ -20,6 +20,26 @@ fn passes_the_kit_linked_in_and_loaded() {
     loaded.load_plugin(plugin()).unwrap();
     for registry in [linked, loaded] {
         assert!(Kit::for_serde(&registry, "logfmt", COLUMNS).check().refusals.is_empty());
+    }
+}
+
+#[test]
+fn reads_values_as_loggers_write_them() {
+    let mut registry = hivelet_formats::registry();
+    hivelet_logfmt::register(&mut registry);
+    let table = registry.resolve(&registry.stored_as("logfmt", "k STRING".parse().unwrap()).unwrap()).unwrap();
+    for (line, value) in [
+        (r#"k="a \"b\"\t\\ \/\b\f" j=1"#, "a \"b\"\t\\ /\x08\x0c"),
+        (r#"k="\u001b caf\u00E9 \ud83d\ude00""#, "\x1b café 😀"),
+        (r#"k="\ud83d \u12 C:\dir""#, r"\ud83d \u12 C:\dir"),
+        (r#"j="k=1" k=/a?b=c\n"#, r"/a?b=c\n"),
+        ("k j=1", "true"),
+        ("k= j=1", ""),
+        (r#"k="""#, ""),
+        ("k=1\tk=2", "2"),
+    ] {
+        let blocks = read_file(line.as_bytes(), ReadRequest::new(table.clone()), 1).unwrap();
+        assert_eq!(blocks[0].row(0).get(0).as_bytes(), Some(value.as_bytes()), "{line}");
     }
 }
 
