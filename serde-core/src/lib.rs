@@ -43,4 +43,4 @@ pub use scan::{
     Statistics, Wanted,
 };
 pub use types::{DataType, Field, MAX_NESTING, Schema};
-pub use write::{FileEncoder, FileIndex, Files, Router, SpillFile, Spilled, Writer};
+pub use write::{FileEncoder, FileIndex, Files, Router, SpillFile, Spilled, Writer, file_sink};

@@ -87,7 +87,7 @@ pub(crate) fn open(path: &Path) -> Result<File> {
 }
 
 pub(crate) fn create(path: &Path) -> Result<Sink> {
-    Ok(Box::new(change(path, || File::create_new(path))?))
+    change(path, || File::create_new(path)).map(hivelet_serde::file_sink)
 }
 
 pub(super) fn write(path: &Path, contents: &[u8]) -> Result<()> {

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::io::Write;
 
-use flate2::{Compress, Decompress, FlushCompress, FlushDecompress, Status};
 use hivelet_serde::{Error, Result};
+use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
 /// The size of the header before each chunk: its length, and a bit that says whether it is stored as it is.
 pub const CHUNK_HEADER: usize = 3;
@@ -43,8 +43,8 @@ pub enum Effort {
 #[derive(Default)]
 struct Workspace {
     output: Vec<u8>,
-    inflate: Option<Decompress>,
-    deflate: [Option<Compress>; 3],
+    inflate: Option<Decompressor>,
+    deflate: [Option<Compressor>; 3],
     unzstd: Option<zstd::bulk::Decompressor<'static>>,
     zstd: Option<zstd::bulk::Compressor<'static>>,
 }
@@ -87,12 +87,7 @@ impl Codec {
             let room = room(&mut workspace.output, limit);
             let len = match self {
                 Self::None => None,
-                Self::Zlib => {
-                    let state = workspace.inflate.get_or_insert_with(|| Decompress::new(false));
-                    state.reset(false);
-                    let status = state.decompress(input, room, FlushDecompress::Finish);
-                    matches!(status, Ok(Status::StreamEnd)).then(|| state.total_out() as usize)
-                }
+                Self::Zlib => workspace.inflate.get_or_insert_default().deflate_decompress(input, room).ok(),
                 Self::Snappy => snap::raw::Decoder::new().decompress(input, room).ok(),
                 Self::Lzo => lzokay::decompress::decompress(input, room).ok(),
                 Self::Lz4 => lz4_flex::block::decompress_into(input, room).ok(),
@@ -112,11 +107,9 @@ impl Codec {
                 Self::None => return input.to_vec(),
                 _ if input.len() < 16 => None,
                 Self::Zlib => {
-                    let level = flate2::Compression::new([2, 4, 7][effort as usize]);
-                    let state = workspace.deflate[effort as usize].get_or_insert_with(|| Compress::new(level, false));
-                    state.reset();
-                    let status = state.compress(input, room, FlushCompress::Finish);
-                    matches!(status, Ok(Status::StreamEnd)).then(|| state.total_out() as usize)
+                    let level = CompressionLvl::new([1, 3, 7][effort as usize]).expect("a known level");
+                    let state = workspace.deflate[effort as usize].get_or_insert_with(|| Compressor::new(level));
+                    state.deflate_compress(input, room).ok()
                 }
                 Self::Snappy => snap::raw::Encoder::new().compress(input, room).ok(),
                 Self::Lzo => {

@@ -1,7 +1,7 @@
 //! The compression of pages.
 
 use std::cell::RefCell;
-use std::io::{Read, Write};
+use std::io::Read;
 
 use hivelet_serde::{Error, Registry, Result};
 use parquet::basic::CompressionCodec::{self, *};
@@ -10,6 +10,9 @@ use crate::damaged;
 
 thread_local! {
     // Setting one up costs more than a small page does.
+    static GZIP_DECODER: RefCell<libdeflater::Decompressor> = RefCell::default();
+    static GZIP_ENCODER: RefCell<libdeflater::Compressor> =
+        libdeflater::Compressor::new(libdeflater::CompressionLvl::new(3).expect("a known level")).into();
     static ZSTD_DECODER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
     static ZSTD_ENCODER: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
 }
@@ -49,7 +52,11 @@ pub fn decompress(codec: CompressionCodec, input: &[u8], output: &mut [u8], regi
         _ if output.is_empty() => 0,
         UNCOMPRESSED => stream(&mut &*input, output)?,
         SNAPPY => snap::raw::Decoder::new().decompress(input, output).map_err(|error| failed(&error))?,
-        GZIP => stream(&mut flate2::bufread::MultiGzDecoder::new(input), output)?,
+        GZIP => match GZIP_DECODER.with_borrow_mut(|gzip| gzip.gzip_decompress(input, output)) {
+            // The quick decoder reads one member, and a page may have several.
+            Ok(len) if len < output.len() => stream(&mut flate2::bufread::MultiGzDecoder::new(input), output)?,
+            result => result.map_err(|error| failed(&error))?,
+        },
         BROTLI => stream(&mut brotli::Decompressor::new(input, 4096), output)?,
         ZSTD => {
             ZSTD_DECODER.with_borrow_mut(|zstd| zstd.decompress_to_buffer(input, output)).map_err(|e| failed(&e))?
@@ -72,11 +79,7 @@ pub fn compress<'a>(codec: CompressionCodec, input: &'a [u8], scratch: &'a mut V
         SNAPPY => snap::raw::Encoder::new().compress(input, rest).map_err(Error::limit)?,
         ZSTD => ZSTD_ENCODER.with_borrow_mut(|zstd| zstd.compress_to_buffer(input, rest))?,
         LZ4_RAW => lz4_flex::compress_into(input, rest).map_err(Error::limit)?,
-        GZIP => {
-            let (all, mut gzip) = (rest.len(), flate2::write::GzEncoder::new(rest, flate2::Compression::new(4)));
-            gzip.write_all(input)?;
-            all - gzip.finish()?.len()
-        }
+        GZIP => GZIP_ENCODER.with_borrow_mut(|gzip| gzip.gzip_compress(input, rest)).map_err(Error::limit)?,
         BROTLI => {
             let settings = brotli::enc::BrotliEncoderParams { quality: 4, ..Default::default() };
             brotli::BrotliCompress(&mut &*input, &mut rest, &settings)?

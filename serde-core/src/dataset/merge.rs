@@ -57,7 +57,7 @@ impl InputFormat for Rearranged {
         let inner = Arc::new(ReadRequest::new(self.inner.clone()).select(inner).with_options(request.options()));
         let (splits, outer) = (self.inner.input()?.splits(file, &inner)?, Arc::new(outer));
         Ok(Box::new(splits.map(move |split| {
-            let (Split { bytes, read }, inner, outer) = (split?, inner.clone(), outer.clone());
+            let (Split { bytes, memory, read }, inner, outer) = (split?, inner.clone(), outer.clone());
             Ok(Split::new(bytes, move |output| {
                 let mut rearrange = |block: Block| {
                     output.by_column(block.len(), Origin::At(Location::Byte(0)), |column, rows, builder| {
@@ -67,7 +67,8 @@ impl InputFormat for Rearranged {
                 };
                 let outcome = Workspace::default().read(&inner, 0, &mut rearrange, read);
                 output.absorb(outcome, |place| place)
-            }))
+            })
+            .holding(memory))
         })))
     }
 

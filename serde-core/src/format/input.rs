@@ -77,12 +77,18 @@ type ReadSplit = dyn FnOnce(&mut BlockWriter<'_>) -> Result<()> + Send;
 /// A part of a file that one thread reads.
 pub struct Split {
     pub(crate) bytes: u64,
+    pub(crate) memory: u64,
     pub(crate) read: Box<ReadSplit>,
 }
 
 impl Split {
     /// A split that stands for about `bytes` of the file, which is the measure of progress.
     pub fn new(bytes: u64, read: impl FnOnce(&mut BlockWriter<'_>) -> Result<()> + Send + 'static) -> Self {
-        Self { bytes, read: Box::new(read) }
+        Self { bytes, memory: 0, read: Box::new(read) }
+    }
+
+    /// Says that reading it holds about `memory` bytes, so that a scan reads only so many of its kind at once.
+    pub fn holding(self, memory: u64) -> Self {
+        Self { memory, ..self }
     }
 }

@@ -107,7 +107,7 @@ fn widen(column: &Column, to: &DataType) -> Option<Values> {
             Values::I128(values.clone())
         }
         (Values::I128(values), &Decimal { scale: from, .. }, &Decimal { precision, scale })
-            if from < scale && all_within(values, digits(precision.saturating_sub(scale - from))) =>
+            if from < scale && wide_within(values, digits(precision.saturating_sub(scale - from))) =>
         {
             Values::I128(values.iter().map(|value| value * pow10(scale - from)).collect())
         }
@@ -119,14 +119,22 @@ fn widen(column: &Column, to: &DataType) -> Option<Values> {
 fn is_in_range(column: &Column) -> bool {
     match (column.values(), column.data_type()) {
         (Values::I32(days), DataType::Date) => all_within(days, (Date::MIN.0, Date::MAX.0)),
-        (Values::I128(times), DataType::Timestamp) => all_within(times, (Timestamp::MIN.0, Timestamp::MAX.0)),
-        (Values::I128(unscaled), &DataType::Decimal { precision, .. }) => all_within(unscaled, digits(precision)),
+        (Values::I128(times), DataType::Timestamp) => wide_within(times, (Timestamp::MIN.0, Timestamp::MAX.0)),
+        (Values::I128(unscaled), &DataType::Decimal { precision, .. }) => wide_within(unscaled, digits(precision)),
         _ => column.children().iter().all(is_in_range),
     }
 }
 
 fn digits(precision: u8) -> (i128, i128) {
     (1 - pow10(precision), pow10(precision) - 1)
+}
+
+/// Vectors cannot compare 128 bits, but they can join them: with no value negative, none exceeds the union of all bits.
+fn wide_within(values: &ScalarBuffer<i128>, (low, high): (i128, i128)) -> bool {
+    let halves = values.inner().typed_data::<u64>().as_chunks().0;
+    let union = halves.iter().fold([0; 2], |[a, b], [first, second]| [a | first, b | second]).map(u64::to_ne_bytes);
+    let union = i128::from_ne_bytes(union.as_flattened().try_into().expect("16 bytes"));
+    (0..=high).contains(&union) || all_within(values, (low, high))
 }
 
 fn all_within<T: Copy + Ord>(values: &[T], (low, high): (T, T)) -> bool {

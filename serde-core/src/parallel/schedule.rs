@@ -10,6 +10,8 @@ use crate::{Error, ErrorKind, Result, guard};
 
 /// How many bytes of items may wait for the consumer.
 const BACKLOG_BYTES: usize = 32 << 20;
+/// The same while the consumer is busy, when running far ahead of it gains nothing.
+const BUSY_BACKLOG_BYTES: usize = 8 << 20;
 /// What a waiting task or item costs beyond its stated size.
 const OVERHEAD_BYTES: usize = 256;
 
@@ -70,7 +72,7 @@ impl<'a, T: Send> Schedule<'a, T> {
         let mut state = self.lock();
         loop {
             // Running ahead in a later lane pays only while there is room for what it makes.
-            let (has_room, head) = (state.backlog < BACKLOG_BYTES / 2, state.head);
+            let (has_room, head) = (state.backlog < state.most_backlog() / 2, state.head);
             let last = state.end.as_ref().map(|(place, _)| *place);
             let needed = |place: Place| last.is_none_or(|last| place < last);
             state
@@ -82,7 +84,9 @@ impl<'a, T: Send> Schedule<'a, T> {
             let next = idle.map(|(&lane, open)| Place { lane, task: open.next_task, block: 0 }).or(unstarted);
             let place = match next {
                 Some(place)
-                    if has_room || place == head || (place.lane == head.lane && state.backlog < BACKLOG_BYTES) =>
+                    if has_room
+                        || place == head
+                        || (place.lane == head.lane && state.backlog < state.most_backlog()) =>
                 {
                     place
                 }
@@ -129,7 +133,7 @@ impl<'a, T: Send> Schedule<'a, T> {
         state = self.consume(state);
         loop {
             state.check_needed(task)?;
-            if state.backlog <= BACKLOG_BYTES || (state.head == task && state.queue(task).items.is_empty()) {
+            if state.backlog <= state.most_backlog() || (state.head == task && state.queue(task).items.is_empty()) {
                 return Ok(());
             }
             state = self.sleep(state);
@@ -218,6 +222,10 @@ impl<'a, T: Send> Schedule<'a, T> {
 }
 
 impl<T> State<'_, T> {
+    fn most_backlog(&self) -> usize {
+        if self.consuming { BUSY_BACKLOG_BYTES } else { BACKLOG_BYTES }
+    }
+
     fn queue(&mut self, task: Place) -> &mut Queue<T> {
         self.queues.entry(task).or_insert_with(|| {
             self.backlog += OVERHEAD_BYTES;

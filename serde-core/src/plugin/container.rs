@@ -86,7 +86,7 @@ impl InputPort {
             let reading = Arc::new(request.import(None));
             let splits = Mutex::new(for_splits.splits(file.open()?, &reading.request)?);
             Ok(Func::new(move |(), _| {
-                let Some(Split { bytes, read }) = lock(&splits).next().transpose()? else { return Ok(None) };
+                let Some(Split { bytes, read, .. }) = lock(&splits).next().transpose()? else { return Ok(None) };
                 let (reading, read) = (reading.clone(), Mutex::new(Some(read)));
                 Ok(Some((
                     bytes,

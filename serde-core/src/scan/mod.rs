@@ -2,6 +2,7 @@
 
 mod bad_values;
 mod block_writer;
+mod budget;
 mod predicate;
 mod request;
 mod wanted;
@@ -14,6 +15,7 @@ use bad_values::Tally;
 pub(crate) use bad_values::TallyEntry;
 pub use block_writer::{BlockWriter, Buffers, RowWriter};
 pub(crate) use block_writer::{Outcome, Workspace};
+use budget::Budget;
 pub use predicate::{Comparison, Predicate, Statistics};
 pub use request::{ReadRequest, RowFilter, ScanOptions};
 pub use wanted::Wanted;
@@ -27,6 +29,7 @@ pub struct Scan {
     files: Vec<(DataFile, Arc<ReadRequest>)>,
     tally: Mutex<Tally>,
     progress: Arc<AtomicU64>,
+    budget: Budget,
 }
 
 impl Scan {
@@ -80,7 +83,8 @@ impl Scan {
         error.relocate(|location| self.locate(lane, location)).in_file(self.file(lane).name())
     }
 
-    fn read(&self, lane: usize, split: Split, scratch: &mut Scratch, emit: Emit<'_>) -> Result<()> {
+    fn read(&self, lane: usize, number: usize, split: Split, scratch: &mut Scratch, emit: Emit<'_>) -> Result<()> {
+        let _share = (split.memory > 0).then(|| self.budget.claim((lane, number), split.memory));
         let Outcome { result, downstream_error, bad_values } =
             scratch.get::<Workspace>().read(&self.files[lane].1, lane, emit, split.read);
         for entry in bad_values {
@@ -107,9 +111,10 @@ impl Source for Scan {
             request.table().input()?.splits(file, request)
         });
         let mut splits = splits.map_err(|error| self.blame(lane, error))?;
-        Ok(Box::new(std::iter::from_fn(move || {
+        Ok(Box::new((0..).map_while(move |number| {
             let split = guard::decoding(|| splits.next().transpose()).map_err(|error| self.blame(lane, error));
-            let task = |split| -> Task<'_> { Box::new(move |scratch, emit| self.read(lane, split, scratch, emit)) };
+            let task =
+                |split| -> Task<'_> { Box::new(move |scratch, emit| self.read(lane, number, split, scratch, emit)) };
             split.map(|split| split.map(task)).transpose()
         })))
     }

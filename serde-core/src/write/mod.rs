@@ -3,6 +3,7 @@
 mod encoder;
 mod rolling;
 mod router;
+mod sink;
 mod spill;
 
 use std::collections::VecDeque;
@@ -13,12 +14,15 @@ pub use encoder::FileEncoder;
 use encoder::Opaque;
 use rolling::Rolling;
 pub use router::{FileIndex, Files, Router};
+pub use sink::file_sink;
 pub use spill::{SpillFile, Spilled};
 
 use crate::{Block, Result, Sink, guard};
 
 /// How many bytes of rows may be waiting to be encoded, or one chunk if that is larger.
-const PENDING_BYTES: usize = 80 << 20;
+const PENDING_BYTES: usize = 54 << 20;
+/// More than this for each thread would only push rows out of the cache.
+const PENDING_BYTES_PER_THREAD: usize = 18 << 20;
 
 /// Writes one file, in bounded memory. The file is whole only once [`finish`](Self::finish) succeeds.
 pub struct Writer {
@@ -81,6 +85,10 @@ impl Writer {
         if self.gathered_bytes >= chunk_size {
             self.send(self.threads > 1)?;
         }
+        while let Some(chunk) = self.pending.front().and_then(|(receiver, _)| receiver.try_recv().ok()) {
+            self.pending.pop_front();
+            self.encoder.0.append(&mut self.file, chunk?)?;
+        }
         Ok(())
     }
 
@@ -120,9 +128,8 @@ impl Writer {
     fn send(&mut self, on_pool: bool) -> Result<()> {
         // A thread of the pool must not wait for the pool.
         let on_pool = on_pool && rayon::current_thread_index().is_none();
-        while !self.pending.is_empty()
-            && (self.pending.len() >= 2 * self.threads || self.waiting_bytes() > PENDING_BYTES)
-        {
+        let budget = PENDING_BYTES.min(self.threads * PENDING_BYTES_PER_THREAD);
+        while !self.pending.is_empty() && (self.pending.len() >= 2 * self.threads || self.waiting_bytes() > budget) {
             self.append_oldest()?;
         }
         let (blocks, encoder, before) = (take(&mut self.gathered), self.encoder.clone(), self.rows_sent);

@@ -38,6 +38,13 @@ impl Decimals {
         let (scales, short, long) = (self.scales.take(count)?, &self.short[..count], &self.long);
         let factors: [i64; 19] = std::array::from_fn(|exponent| pow10(exponent as u8) as i64);
         let scale = i64::from(self.scale);
+        // Writers drop zeros at the end of a value, and seldom do more.
+        let shifts = scales.iter().fold(0, |shifts, &stored_scale| shifts | scale.wrapping_sub(stored_scale));
+        if long.is_empty() && (0..16).contains(&shifts) {
+            return Ok(picks.zip_map(short, scales, move |digits, stored_scale| {
+                i128::from(digits) * i128::from(factors[(scale - stored_scale) as usize % 16])
+            }));
+        }
         Ok(picks.zip_map(short, scales, |digits, stored_scale| {
             let shift = scale.wrapping_sub(stored_scale);
             match factors.get(shift as usize) {
@@ -61,6 +68,13 @@ impl Decimals {
             let last_bytes = |at| (!word(at) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56;
             let mut ends = (0..WINDOW).step_by(8).fold(0, |ends, at| ends | last_bytes(at) << at);
             let (found, mut start) = ((ends.count_ones() as usize).min(count - len), 0);
+            if found == WINDOW {
+                let values = self.short[len..len + WINDOW].iter_mut();
+                values.zip(bytes).for_each(|(value, &byte)| *value = unzigzag(byte.into()));
+                self.digits.advance(WINDOW)?;
+                len += WINDOW;
+                continue;
+            }
             let mut too_long = found == 0;
             for value in &mut self.short[len..len + found] {
                 let end = ends.trailing_zeros() as usize + 1;

@@ -84,8 +84,12 @@ impl Iterator for StripeSplits {
         self.bytes -= bytes;
 
         let (source, earlier) = (&stripe.scan.tail.source, take(&mut self.shared));
+        let mut memory = 0;
         let mut open = |id, kind| {
             let extent = stripe.stream(id, kind).cloned().unwrap_or_default();
+            // Each stream holds a chunk, and a block's values.
+            memory += (extent.end - extent.start).saturating_mul(8).min(source.chunk_size as u64);
+            memory += 16 * shape.block_rows as u64;
             let chunk_of = |group: usize| Some(extent.marks.get(group).filter(|_| source.codec != Codec::None)?.chunk);
             let mut shared = Vec::from_iter(chunk_of(first).and_then(|offset| earlier.get(&offset)).cloned());
             if let Some(offset) = following.and_then(chunk_of).filter(|&offset| offset < extent.end) {
@@ -105,9 +109,10 @@ impl Iterator for StripeSplits {
 
         let rows = |run: &[usize]| run[0] * stripe.stride..stripe.rows.min((run[run.len() - 1] + 1) * stripe.stride);
         let ranges: Vec<_> = groups.chunk_by(|a, b| a + 1 == *b).map(rows).collect();
-        Some(Split::new(bytes, move |output| {
+        let split = Split::new(bytes, move |output| {
             ranges.into_iter().try_for_each(|rows| shape.read(rows, &mut cursors, output))
-        }))
+        });
+        Some(split.holding(memory))
     }
 }
 

@@ -8,7 +8,7 @@ use hivelet_serde::{Error, Properties, Result, TableDef};
 use crate::compression::{Codec, Effort, MAX_CHUNK};
 
 /// A stripe is held in memory until it is whole, so none is larger.
-const MAX_STRIPE: usize = 64 << 20;
+const MAX_STRIPE: usize = 32 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -31,7 +31,7 @@ impl Options {
         let codec = Codec::from_name(compression.unwrap_or("zlib"))?;
         let stripe_size = parse(table, "orc.stripe.size", "default.stripe.size")?.unwrap_or(MAX_STRIPE);
         // Every stream holds a chunk in the writer and in each reader, so wide tables get smaller ones.
-        let fitting = (MAX_STRIPE / (16 * columns)).next_power_of_two().clamp(4 << 10, 256 << 10);
+        let fitting = (MAX_STRIPE / (8 * columns)).next_power_of_two().clamp(4 << 10, 256 << 10);
         let chunk_size = parse(table, "orc.compress.size", "default.buffer.size")?.unwrap_or(fitting);
         if !(1..=MAX_CHUNK).contains(&chunk_size) {
             return Err(Error::invalid(format!("the property 'orc.compress.size' must be 1 to {MAX_CHUNK}")));

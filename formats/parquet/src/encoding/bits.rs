@@ -65,17 +65,29 @@ fn unpack_groups<const WIDTH: usize>(bytes: &[u8], groups: &mut [[u32; 8]]) -> u
 
 /// Appends `groups`, for a width of at most 16.
 pub fn pack<T: Copy + Into<u16>>(groups: &[[T; 8]], width: usize, out: &mut Vec<u8>) {
+    let (start, len) = (out.len(), groups.len() * width);
+    out.resize(start + len + 16, 0);
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            match width {
+                $($width => pack_groups::<T, $width>(groups, &mut out[start..]),)*
+                _ => unreachable!("no level or index is wider"),
+            }
+        };
+    }
+    by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+    out.truncate(start + len);
+}
+
+fn pack_groups<T: Copy + Into<u16>, const WIDTH: usize>(groups: &[[T; 8]], out: &mut [u8]) {
     const EVEN: u64 = 0x0000_FFFF_0000_FFFF;
     let squeeze = |four: &[T]| {
         let lanes = four.iter().rev().fold(0, |lanes, &value| lanes << 16 | u64::from(value.into()));
-        let pairs = lanes & EVEN | (lanes >> 16 & EVEN) << width;
-        u128::from(pairs & 0xFFFF_FFFF | (pairs >> 32) << (2 * width))
+        let pairs = lanes & EVEN | (lanes >> 16 & EVEN) << WIDTH;
+        u128::from(pairs & 0xFFFF_FFFF | (pairs >> 32) << (2 * WIDTH))
     };
-    let (start, len) = (out.len(), groups.len() * width);
-    out.resize(start + len + 16, 0);
     for (index, group) in groups.iter().enumerate() {
-        let packed = squeeze(&group[..4]) | squeeze(&group[4..]) << (4 * width);
-        out[start + index * width..][..16].copy_from_slice(&packed.to_le_bytes());
+        let packed = squeeze(&group[..4]) | squeeze(&group[4..]) << (4 * WIDTH);
+        out[index * WIDTH..][..16].copy_from_slice(&packed.to_le_bytes());
     }
-    out.truncate(start + len);
 }

@@ -131,6 +131,18 @@ pub fn count_of(level: u8, levels: &[u8]) -> usize {
     levels.chunks(128).map(|part| usize::from(count(part))).sum()
 }
 
+/// Moves the numbers at the rising positions `picks` to the front.
+fn keep(numbers: &mut [u32], picks: &[u32]) {
+    for (start, group) in (0..).step_by(8).zip(picks.chunks(8)) {
+        match *group {
+            [first, _, _, _, _, _, _, last] if last - first == 7 => {
+                numbers.copy_within(first as usize..first as usize + 8, start);
+            }
+            _ => (start..).zip(group).for_each(|(to, &from)| numbers[to] = numbers[from as usize]),
+        }
+    }
+}
+
 impl Stored {
     fn open(header: &Header, bytes: Bytes, leaf: &Leaf) -> Result<Self> {
         use Encoding::*;
@@ -180,7 +192,7 @@ impl Stored {
             // Unpacking all is several times cheaper for each than finding one.
             Some(picks) if picks.len() > count / 4 => {
                 decoder.read(&mut indexes[..count])?;
-                picks.iter().enumerate().for_each(|(to, &from)| indexes[to] = indexes[from as usize]);
+                keep(indexes, picks);
             }
             Some(picks) => decoder.pick(count, picks, indexes)?,
         }

@@ -64,13 +64,14 @@ impl FileReader {
             parts = parts.min(most_parts(&chunks, &pages, size));
         }
         let block_rows = (BLOCK_BYTES / size.div_ceil(rows)).clamp(1, options.block_rows as u64);
+        let memory = held_bytes(&chunks, &pages).saturating_add(size.div_ceil(rows).saturating_mul(2 * block_rows));
         let group = Arc::new(Group { reader: self.clone(), index, first_row, pages, block_rows });
         let part_rows = rows.div_ceil(parts);
         let split = |start: u64| {
             let clip = |range: &Range<u64>| range.start.max(start)..range.end.min(start + part_rows);
             let ranges: Vec<_> = possible.iter().map(clip).filter(|range| !range.is_empty()).collect();
             let group = group.clone();
-            Split::new(stored / parts, move |output| group.read(&ranges, output))
+            Split::new(stored / parts, move |output| group.read(&ranges, output)).holding(memory)
         };
         Ok((0..rows).step_by(part_rows as usize).map(split).collect())
     }
@@ -94,6 +95,16 @@ fn checked_rows(group: &RowGroupMetaData) -> Result<u64> {
     };
     let rows = u64::try_from(group.num_rows()).ok().filter(|_| group.columns().iter().all(agrees));
     rows.ok_or_else(|| damaged("a row group and its columns disagree on how many rows it has"))
+}
+
+/// About how many bytes the readers of `chunks` hold: each its dictionary, a page, and the one before that in a block.
+fn held_bytes(chunks: &[&ColumnChunkMetaData], pages: &[Vec<PageStart>]) -> u64 {
+    let held = |(index, chunk): (usize, &&ColumnChunkMetaData)| {
+        let dictionary = chunk.dictionary_page_offset().map_or(0, |start| chunk.data_page_offset().abs_diff(start));
+        let (whole, pages) = (chunk.uncompressed_size() as u64, pages.get(index).map_or(0, Vec::len).max(1) as u64);
+        (whole / pages).saturating_add(dictionary).saturating_mul(2).min(whole)
+    };
+    chunks.iter().enumerate().map(held).fold(0, u64::saturating_add)
 }
 
 /// Each cut makes two splits decompress one page of each column. This many parts repeat at most a quarter of the work.

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use hivelet_serde::{Result, Values};
 
 use crate::cursor::{Cursor, too_short};
-use crate::damaged;
+use crate::{INLINE, damaged};
 
 /// Gathers the values of one leaf that are not NULL, a block at a time.
 pub trait Collector {
@@ -82,9 +82,6 @@ pub struct Strings {
     /// What `views` point into, after the dictionary's page, which is always buffer 0.
     pages: Vec<Buffer>,
 }
-
-/// A view holds this many bytes itself.
-const INLINE: usize = 12;
 
 impl Strings {
     pub fn boxed(width: Option<usize>) -> Box<dyn Collector> {

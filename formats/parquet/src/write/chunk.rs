@@ -1,7 +1,5 @@
 //! Encoding one leaf of a row group: with a dictionary where that pays, else plain, and with its bounds.
 
-use std::hash::BuildHasher;
-
 use arrow_buffer::{ArrowNativeType, BooleanBufferBuilder};
 use hivelet_serde::scalar::NANOS_PER_DAY;
 use hivelet_serde::{Block, Location, Result, Timestamp, Values};
@@ -16,13 +14,8 @@ use super::schema::Leaf;
 use super::shred::{Piece, shred};
 use crate::EPOCH_JULIAN_DAY;
 
-/// Longer bounds would bloat the footer, and are left out.
-const MAX_BOUND_BYTES: usize = 256;
-/// Readers hold a whole dictionary in memory.
-const MAX_DICTIONARY_BYTES: usize = 2 << 20;
-
 /// The least and the greatest value in plain form, with no length before them.
-type Bounds = Option<[Vec<u8>; 2]>;
+pub type Bounds = Option<[Vec<u8>; 2]>;
 
 pub fn encode(
     blocks: &[Block],
@@ -94,7 +87,7 @@ fn write_values(pages: &mut Pages<'_>) -> Result<Bounds> {
                 .map(|bounds| bounds.map(|bound| f64::from_bits(order(bound) as u64)));
             Ok(float_bounds(bounds).map(|bounds| bounds.map(|bound| bound.to_le_bytes().into())))
         }
-        (Values::Bytes(_), _) => strings(pages),
+        (Values::Bytes(_), _) => super::strings::write(pages, &parts!(pages, Bytes)),
         _ => pages.plain(|_, _| ()).map(|()| None),
     }
 }
@@ -157,71 +150,6 @@ fn booleans(pages: &mut Pages<'_>) -> Result<Bounds> {
     let (count, trues) =
         parts.iter().fold((0, 0), |(count, trues), part| (count + part.len(), trues + part.count_set_bits()));
     Ok((count > 0).then(|| [trues == count, trues > 0].map(|bound| vec![bound.into()])))
-}
-
-fn strings(pages: &mut Pages<'_>) -> Result<Bounds> {
-    let parts = parts!(pages, Bytes);
-    let count = parts.iter().map(|part| part.views().len()).sum();
-    let mut text = PlainStrings::default();
-    // A short string is wholly in its view, so the view can stand for it.
-    if parts.iter().all(|part| part.data_buffers().is_empty()) {
-        let views = parts.iter().flat_map(|part| part.views().chunks(1024)).map(|views| views.iter().copied());
-        let hash = |view: u128| spread(view as u64 ^ spread((view >> 64) as u64).rotate_left(32));
-        if let Some(found) = dictionary::build(views, count, hash) {
-            let entries: Vec<_> = found.entries.iter().map(|view| view.to_le_bytes()).collect();
-            let values = entries.iter().map(|view| &view[4..4 + usize::from(view[0])]);
-            let mut text = PlainStrings::default();
-            pages.dictionary(entries.len(), |page| text.put(values, page), &found.indexes)?;
-            return Ok(text.bounds());
-        }
-    } else {
-        let values = parts.iter().map(|part| (0..part.views().len()).map(|index| part.value(index)));
-        let found = dictionary::build(values, count, |value| foldhash::fast::FixedState::default().hash_one(value));
-        if let Some(found) =
-            found.filter(|found| found.entries.iter().map(|entry| entry.len()).sum::<usize>() <= MAX_DICTIONARY_BYTES)
-        {
-            pages.dictionary(
-                found.entries.len(),
-                |page| text.put(found.entries.iter().copied(), page),
-                &found.indexes,
-            )?;
-            return Ok(text.bounds());
-        }
-    }
-    pages.plain(|range, page| {
-        for part in &parts[range] {
-            text.put((0..part.views().len()).map(|index| part.value(index)), page);
-        }
-    })?;
-    Ok(text.bounds())
-}
-
-/// Appends strings in plain form, and keeps their bounds.
-#[derive(Default)]
-struct PlainStrings<'a>(Option<[&'a [u8]; 2]>);
-
-impl<'a> PlainStrings<'a> {
-    fn put(&mut self, values: impl Iterator<Item = &'a [u8]>, page: &mut Vec<u8>) {
-        for value in values {
-            page.extend_from_slice(&(value.len() as u32).to_le_bytes());
-            page.extend_from_slice(value);
-            let [low, high] = self.0.get_or_insert([value; 2]);
-            // The first bytes settle nearly every comparison without a call.
-            let head = |text: &[u8]| text.first_chunk().map(|&head| u32::from_be_bytes(head));
-            if head(value).zip(head(low)).is_none_or(|(value, low)| value <= low) {
-                *low = value.min(low);
-            }
-            if head(value).zip(head(high)).is_none_or(|(value, high)| value >= high) {
-                *high = value.max(high);
-            }
-        }
-    }
-
-    fn bounds(&self) -> Bounds {
-        self.0
-            .filter(|bounds| bounds.iter().all(|bound| bound.len() <= MAX_BOUND_BYTES))
-            .map(|bounds| bounds.map(Vec::from))
-    }
 }
 
 #[inline]

@@ -5,6 +5,7 @@ mod dictionary;
 mod pages;
 mod schema;
 mod shred;
+mod strings;
 
 use std::io::Write;
 use std::sync::Arc;

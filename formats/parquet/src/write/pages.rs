@@ -15,7 +15,7 @@ use crate::thrift::{STRUCT, write_i32};
 
 /// A page ends with the first piece that brings it to this many entries or bytes.
 const PAGE_ENTRIES: usize = 20_000;
-const PAGE_BYTES: usize = 1 << 20;
+const PAGE_BYTES: usize = 256 << 10;
 
 pub struct Pages<'a> {
     pub pieces: &'a [Piece],
@@ -63,6 +63,11 @@ impl<'a> Pages<'a> {
                 self.levels(range.clone(), entries, self.column.max_def_level() as u8, |piece| &piece.definitions);
                 put(range, &mut self.page);
                 self.flush(false, &[entries as i32, encoding as i32, Encoding::RLE as i32, Encoding::RLE as i32])?;
+                if start == 0 {
+                    // The other pages will be much like the first.
+                    let page_len = self.bytes.len() - self.dictionary_len.unwrap_or(0);
+                    self.bytes.reserve((page_len * (self.pieces.len() - index - 1) / (index + 1) * 9 / 8).min(8 << 20));
+                }
                 (start, entries, size) = (index + 1, 0, 0);
             }
         }
