@@ -22,11 +22,18 @@ use hivelet_serde::{Error, ErrorKind, Registry, Result};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Each thread that encodes files keeps several MiB of its own, and the rows that may wait give no more of them work.
+const ENCODING_THREADS: usize = 6;
+
 /// Runs the command that the process's arguments ask for, with the formats and functions of `registry`.
 pub fn run(registry: Registry) -> ExitCode {
     // A panic in a decoder is caught and reported as an error in its file, which says more than a trace would.
     if std::env::var_os("HIVELET_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
+    }
+    if hivelet_serde::parallel::available_threads() > ENCODING_THREADS {
+        // It fails if the caller has sized the pool already.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(ENCODING_THREADS).build_global();
     }
     let internal = |_| Err(Error::invalid("internal error; set HIVELET_BACKTRACE=1 to see where"));
     match catch_unwind(AssertUnwindSafe(|| dispatch(Arguments::from_process(), registry))).unwrap_or_else(internal) {

@@ -65,6 +65,10 @@ impl Source for Piped<'_> {
         self.input.source.lanes()
     }
 
+    fn is_streaming(&self) -> bool {
+        self.input.source.is_streaming()
+    }
+
     fn open(&self, lane: usize) -> Result<Lane<'_>> {
         Ok(Box::new(self.input.source.open(lane)?.map(move |task| -> Result<Task<'_>> {
             let task = task?;

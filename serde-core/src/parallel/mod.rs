@@ -3,15 +3,18 @@
 //! A source has *lanes*, such as files, and each lane is a sequence of *tasks*, such as splits. A worker takes the next
 //! task of the first lane that no other worker is advancing, and runs everything downstream on the blocks it emits.
 
+mod crew;
 mod schedule;
 #[cfg(test)]
 mod tests;
 
 use std::any::Any;
+use std::cell::Cell;
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
+use crew::Crew;
 use schedule::Schedule;
 
 use crate::{Block, Result, guard};
@@ -23,6 +26,11 @@ pub trait Source: Sync {
 
     /// Starts a lane.
     fn open(&self, lane: usize) -> Result<Lane<'_>>;
+
+    /// Whether its tasks emit as they go, and do little before their first block.
+    fn is_streaming(&self) -> bool {
+        false
+    }
 }
 
 /// The tasks of a lane, in order. One thread at a time advances it.
@@ -76,7 +84,7 @@ pub fn fold<S: Send>(
     let schedule = Schedule::<()>::new(source, None);
     let states = on_threads(threads, || {
         let mut state = init();
-        schedule.work(&mut |block, place| step(&mut state, block, place));
+        schedule.work(&mut |block, place| step(&mut state, block, place), &|| ());
         state
     });
     schedule.outcome().map(|()| states)
@@ -94,11 +102,17 @@ pub fn ordered<S, T: Send>(
     mut consume: impl FnMut(T) -> Result<ControlFlow<()>> + Send,
 ) -> Result<()> {
     let schedule = Schedule::new(source, Some(Mutex::new(&mut consume)));
+    let crew = Crew::new(source.is_streaming());
     on_threads(threads, || {
-        let mut state = init();
-        schedule.work(&mut |block, place| {
-            map(&mut state, block, place, &mut |item, size| schedule.offer(place, item, size))
-        });
+        let _member = crew.join();
+        let (mut state, made) = (init(), Cell::new(0_usize));
+        let mut step = |block, place| {
+            map(&mut state, block, place, &mut |item, size| {
+                made.set(made.get().saturating_add(size));
+                schedule.offer(place, item, size)
+            })
+        };
+        schedule.work(&mut step, &|| crew.task_made(made.take()));
     });
     schedule.outcome()
 }
@@ -142,8 +156,8 @@ pub fn map<T: Send, R: Send>(threads: usize, items: Vec<T>, work: impl Fn(T) -> 
 }
 
 impl<'a, T: Send> Schedule<'a, T> {
-    /// Runs tasks until none is left.
-    fn work(&self, step: &mut dyn FnMut(Block, Place) -> Result<()>) {
+    /// Runs tasks until none is left, and calls `after_task` after each.
+    fn work(&self, step: &mut dyn FnMut(Block, Place) -> Result<()>, after_task: &dyn Fn()) {
         let mut scratch = Scratch::default();
         while let Some((first, task)) = self.claim() {
             let mut place = first;
@@ -154,6 +168,7 @@ impl<'a, T: Send> Schedule<'a, T> {
                 Ok(())
             };
             self.complete(first, guard::working(|| task?(&mut scratch, &mut emit)));
+            after_task();
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{Lane, Place, Source, Task};
 use crate::{Error, ErrorKind, Result, guard};
 
 /// How many bytes of items may wait for the consumer.
-const BACKLOG_BYTES: usize = 32 << 20;
+pub(super) const BACKLOG_BYTES: usize = 32 << 20;
 /// The same while the consumer is busy, when running far ahead of it gains nothing.
 const BUSY_BACKLOG_BYTES: usize = 8 << 20;
 /// What a waiting task or item costs beyond its stated size.

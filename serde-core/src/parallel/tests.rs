@@ -31,6 +31,10 @@ impl Source for Numbers {
         self.lanes.len()
     }
 
+    fn is_streaming(&self) -> bool {
+        self.total % 2 == 0
+    }
+
     fn open(&self, lane: usize) -> Result<Lane<'_>> {
         Ok(Box::new(self.lanes[lane].iter().map(move |numbers| -> Result<Task<'_>> {
             std::thread::yield_now();

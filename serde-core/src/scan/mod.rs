@@ -100,6 +100,10 @@ impl Source for Scan {
         self.files.len()
     }
 
+    fn is_streaming(&self) -> bool {
+        true
+    }
+
     fn open(&self, lane: usize) -> Result<Lane<'_>> {
         let (file, request) = &self.files[lane];
         if file.size() == 0 {

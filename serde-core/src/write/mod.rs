@@ -20,9 +20,7 @@ pub use spill::{SpillFile, Spilled};
 use crate::{Block, Result, Sink, guard};
 
 /// How many bytes of rows may be waiting to be encoded, or one chunk if that is larger.
-const PENDING_BYTES: usize = 54 << 20;
-/// More than this for each thread would only push rows out of the cache.
-const PENDING_BYTES_PER_THREAD: usize = 18 << 20;
+const PENDING_BYTES: usize = 36 << 20;
 
 /// Writes one file, in bounded memory. The file is whole only once [`finish`](Self::finish) succeeds.
 pub struct Writer {
@@ -128,8 +126,9 @@ impl Writer {
     fn send(&mut self, on_pool: bool) -> Result<()> {
         // A thread of the pool must not wait for the pool.
         let on_pool = on_pool && rayon::current_thread_index().is_none();
-        let budget = PENDING_BYTES.min(self.threads * PENDING_BYTES_PER_THREAD);
-        while !self.pending.is_empty() && (self.pending.len() >= 2 * self.threads || self.waiting_bytes() > budget) {
+        while !self.pending.is_empty()
+            && (self.pending.len() >= 2 * self.threads || self.waiting_bytes() > PENDING_BYTES)
+        {
             self.append_oldest()?;
         }
         let (blocks, encoder, before) = (take(&mut self.gathered), self.encoder.clone(), self.rows_sent);

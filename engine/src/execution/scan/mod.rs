@@ -56,6 +56,10 @@ impl Source for Files {
         self.scan.lanes()
     }
 
+    fn is_streaming(&self) -> bool {
+        self.scan.is_streaming()
+    }
+
     fn open(&self, lane: usize) -> Result<Lane<'_>> {
         Ok(Box::new(self.scan.open(lane)?.map(move |task| -> Result<Task<'_>> {
             let task = task?;
