@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import answers, convert, lineitem, peers, shapes, subject, tpch
+from . import answers, convert, lineitem, peers, plugin, shapes, subject, tpch
 from .model import CHECKOUT, Job, Suite, Timing
 
 SUITES: dict[str, Suite] = {
@@ -22,6 +22,7 @@ SUITES: dict[str, Suite] = {
     "tpch": tpch.tpch,
     "shapes": shapes.shapes,
     "operators": shapes.operators,
+    "plugin": plugin.plugin,
     "small": shapes.first_query,
 }
 

@@ -23,7 +23,9 @@ def plugin(root: Path, size: float) -> list[Job]:
     queries = {**QUERIES, "write": "INSERT OVERWRITE DIRECTORY 'OUT' STORED AS LOGFMT SELECT * FROM t"}
     programs = {"linked in": ["examples/linked"], "loaded": [PROGRAM.name, "--plugin", str(LIBRARY)]}
     return [
-        Job("logfmt", f"{name}, {way}", {}, sql, [], command=[*program, "-S", "--warehouse", "OUT.w", "-e", table + sql])
+        Job(
+            "logfmt", f"{name}, {way}", {}, sql, [], command=[*program, "-S", "--warehouse", "OUT.w", "-e", table + sql]
+        )
         for name, sql in queries.items()
         for way, program in programs.items()
     ]

@@ -81,7 +81,18 @@ fn multi_delimit() {
 #[test]
 fn csv() {
     stored_as("csvfile").check(&["gzip"]);
-    Case { holds: |data_type| *data_type == DataType::String, ..stored_as("textfile").serde("opencsv") }.check(&[]);
+}
+
+/// As in Hive, a NULL is written as an empty field, which reads as an empty string.
+#[test]
+fn open_csv() {
+    Kit::for_serde(&hivelet_formats::registry(), "opencsv", "a STRING, b STRING").without_nulls().check();
+}
+
+#[test]
+fn serdes_that_only_read() {
+    let kit = Kit::for_serde(&hivelet_formats::registry(), "regex", "word STRING, n INT");
+    kit.property("input.regex", r"(\w+) (\d+)?").sample("one 1\ntwo \nno match here\nfour 4\n").check();
 }
 
 #[test]

@@ -35,12 +35,15 @@ const AWKWARD_TEXTS: [&str; 28] = [
 ];
 
 /// Makes the same types and values from the same seed.
-pub struct Generator(fastrand::Rng);
+pub struct Generator {
+    random: fastrand::Rng,
+    pub(super) nulls: bool,
+}
 
 impl Generator {
     /// A generator of what `seed` stands for.
     pub fn new(seed: u64) -> Self {
-        Self(fastrand::Rng::with_seed(seed))
+        Self { random: fastrand::Rng::with_seed(seed), nulls: true }
     }
 
     /// `columns` columns of types nested up to `depth` deep, for which `allowed` holds at every level.
@@ -51,11 +54,11 @@ impl Generator {
     fn data_type(&mut self, depth: usize, allowed: &dyn Fn(&DataType) -> bool) -> DataType {
         use DataType::*;
         loop {
-            let (precision, count) = (self.0.u8(1..=38), self.0.usize(1..4));
-            let candidate = match self.0.usize(..if depth == 0 { 14 } else { 24 }) {
-                0 => Decimal { precision, scale: self.0.u8(..=precision) },
-                1 => Char(self.0.u8(1..12)),
-                2 => Varchar(self.0.u16(1..20)),
+            let (precision, count) = (self.random.u8(1..=38), self.random.usize(1..4));
+            let candidate = match self.random.usize(..if depth == 0 { 14 } else { 24 }) {
+                0 => Decimal { precision, scale: self.random.u8(..=precision) },
+                1 => Char(self.random.u8(1..12)),
+                2 => Varchar(self.random.u16(1..20)),
                 plain @ 3..14 => {
                     [Boolean, TinyInt, SmallInt, Int, BigInt, Float, Double, String, Binary, Date, Timestamp][plain - 3]
                         .clone()
@@ -83,10 +86,10 @@ impl Generator {
     }
 
     fn fill(&mut self, slot: Slot<'_>, awkward: bool) {
-        if awkward && self.0.u8(..7) == 0 {
+        if awkward && self.nulls && self.random.u8(..7) == 0 {
             return;
         }
-        let count = self.0.usize(usize::from(!awkward)..4);
+        let count = self.random.usize(usize::from(!awkward)..4);
         match slot.data_type() {
             DataType::Array(_) => {
                 let mut items = slot.array();
@@ -107,10 +110,10 @@ impl Generator {
                 }
             }
             DataType::Union(alternatives) => {
-                let tag = self.0.usize(..alternatives.len());
+                let tag = self.random.usize(..alternatives.len());
                 self.fill(slot.alternative(tag), awkward);
             }
-            DataType::Boolean => slot.boolean(self.0.bool()),
+            DataType::Boolean => slot.boolean(self.random.bool()),
             _ if awkward => self.fill_awkward(slot),
             _ => self.fill_ordinary(slot),
         }
@@ -118,15 +121,15 @@ impl Generator {
 
     fn fill_ordinary(&mut self, slot: Slot<'_>) {
         match *slot.data_type() {
-            DataType::Float | DataType::Double => slot.double(f64::from(self.0.i16(-999..999)) / 4.0),
+            DataType::Float | DataType::Double => slot.double(f64::from(self.random.i16(-999..999)) / 4.0),
             DataType::Decimal { precision, scale } => {
-                slot.decimal(Decimal { unscaled: self.0.i128(1..pow10(precision.min(4))), scale })
+                slot.decimal(Decimal { unscaled: self.random.i128(1..pow10(precision.min(4))), scale })
             }
             DataType::Date | DataType::Timestamp => {
-                slot.timestamp(Timestamp::from_seconds(self.0.i64(0..2_000_000_000), 0))
+                slot.timestamp(Timestamp::from_seconds(self.random.i64(0..2_000_000_000), 0))
             }
-            ref integer if integer.is_integer() => slot.integer(self.0.i64(-99..99)),
-            _ => slot.text(&(0..self.0.usize(5..9)).map(|_| self.0.u8(b'a'..=b'z')).collect::<Vec<_>>()),
+            ref integer if integer.is_integer() => slot.integer(self.random.i64(-99..99)),
+            _ => slot.text(&(0..self.random.usize(5..9)).map(|_| self.random.u8(b'a'..=b'z')).collect::<Vec<_>>()),
         }
     }
 
@@ -137,7 +140,8 @@ impl Generator {
             DataType::Int => slot.integer(self.between(i32::MIN, i32::MAX) as i64),
             DataType::BigInt => slot.integer(self.between(i64::MIN, i64::MAX) as i64),
             DataType::Float | DataType::Double => {
-                let (single, double) = (f32::from_bits(self.0.u32(..)).into(), f64::from_bits(self.0.u64(..)));
+                let (single, double) =
+                    (f32::from_bits(self.random.u32(..)).into(), f64::from_bits(self.random.u64(..)));
                 slot.double(self.pick(&[
                     f64::NAN,
                     f64::INFINITY,
@@ -159,9 +163,9 @@ impl Generator {
                     (self.between(Timestamp::MIN.0, Timestamp::MAX.0), self.pick(&[1, 1000, 1_000_000, 1_000_000]));
                 slot.timestamp(Timestamp(nanos - nanos.rem_euclid(unit)));
             }
-            _ => match self.0.u8(..12) {
-                0 => slot.text(&(0..self.0.usize(1..6)).map(|_| self.0.u8(..)).collect::<Vec<_>>()),
-                1 => slot.text(self.pick(&AWKWARD_TEXTS).repeat(self.0.usize(..40)).as_bytes()),
+            _ => match self.random.u8(..12) {
+                0 => slot.text(&(0..self.random.usize(1..6)).map(|_| self.random.u8(..)).collect::<Vec<_>>()),
+                1 => slot.text(self.pick(&AWKWARD_TEXTS).repeat(self.random.usize(..40)).as_bytes()),
                 _ => slot.text(self.pick(&AWKWARD_TEXTS).as_bytes()),
             },
         }
@@ -170,12 +174,12 @@ impl Generator {
     /// A limit, or a number of any magnitude between them.
     fn between(&mut self, low: impl Into<i128>, high: impl Into<i128>) -> i128 {
         let (low, high) = (low.into(), high.into());
-        let any = self.0.i128(low..=high);
-        let smaller = any >> self.0.u32(..=high.ilog2());
+        let any = self.random.i128(low..=high);
+        let smaller = any >> self.random.u32(..=high.ilog2());
         self.pick(&[low, high, 0, any, any, smaller, smaller])
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.0.usize(..choices.len())]
+        choices[self.random.usize(..choices.len())]
     }
 }

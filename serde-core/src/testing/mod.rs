@@ -34,6 +34,7 @@ pub struct Kit {
     options: WriteOptions,
     samples: Vec<Vec<u8>>,
     seed: u64,
+    nulls: bool,
 }
 
 /// What a successful check did.
@@ -65,7 +66,14 @@ impl Kit {
 
     /// A kit for any table, such as one from [`Registry::stored_as`].
     pub fn for_table(registry: &Registry, table: TableDef) -> Self {
-        Self { registry: registry.clone(), table, options: WriteOptions::default(), samples: Vec::new(), seed: 0 }
+        Self {
+            registry: registry.clone(),
+            table,
+            options: WriteOptions::default(),
+            samples: Vec::new(),
+            seed: 0,
+            nulls: true,
+        }
     }
 
     /// Sets a property of the table.
@@ -83,6 +91,11 @@ impl Kit {
     pub fn sample(mut self, file: impl Into<Vec<u8>>) -> Self {
         self.samples.push(file.into());
         self
+    }
+
+    /// Generates no NULLs, for a format that by its definition reads them back as something else.
+    pub fn without_nulls(self) -> Self {
+        Self { nulls: false, ..self }
     }
 
     /// Generates other values.
@@ -106,6 +119,7 @@ impl Kit {
     pub fn try_check(&self) -> Result<Report> {
         let (table, mut report) = (self.registry.resolve(&self.table)?, Report::default());
         let mut generator = Generator::new(self.seed);
+        generator.nulls = self.nulls;
         let ordinary = generator.block(table.schema(), 8, |_| false);
         let mut files = self.samples.clone();
         match self.round_trip(&table, std::slice::from_ref(&ordinary)) {
