@@ -146,11 +146,18 @@ def operators(root: Path, size: float) -> list[Job]:
             sum(length(l_comment)) AS b FROM t""",
         "dates": "SELECT sum(year(l_shipdate) + month(l_commitdate) + day(l_receiptdate)) FROM t",
         "regex": "SELECT max(regexp_extract(l_comment, '([a-z]+ly) ([a-z]+)', 2)) FROM t",
+        "CASE": "SELECT sum(CASE WHEN l_shipmode = 'MAIL' THEN l_quantity ELSE l_tax END) FROM t",
+        "md5": "SELECT max(md5(l_comment)) FROM t",
+        "integer to text": "SELECT max(CAST(l_partkey AS STRING)) FROM t",
+        "date to text and back": "SELECT max(CAST(CAST(l_shipdate AS STRING) AS DATE)) FROM t",
     }
     source = lineitem(root, size, "parquet")
     jobs = jobs_on("operators", source, ["DuckDB"], queries, convert=False)
     sort = "SELECT * FROM t ORDER BY l_shipdate, l_partkey"
     jobs.append(Job("operators", "sort to Parquet", {"t": source}, sort, ["Polars", "DuckDB"], "parquet"))
+    pattern = "SELECT max(date_format(l_shipdate, 'yyyy/MM/dd')) FROM t"
+    dialects = {"DuckDB": "SELECT max(strftime(l_shipdate, '%Y/%m/%d')) FROM t"}
+    jobs.append(Job("operators", "date pattern", {"t": source}, pattern, ["DuckDB"], dialects=dialects))
     documents = Source("text", lineitem(root, size, "json").folder, columns("line STRING"))
     path = "SELECT max(get_json_object(line, '$.l_shipmode')) FROM t"
     dialects = {"DuckDB": path.replace("get_json_object", "json_extract_string")}

@@ -125,6 +125,10 @@ fn primitive(call: &Call, from: &DataType, to: &DataType) -> Result<Scalar> {
             signature.write(|text: &[u8], out: Slot| out.text(scalar::trim(text)))
         }
         (T::Char(_), T::Binary, _) => signature.text(|text: Value, out: &mut Vec<u8>| text.write_text(out)),
+        (T::Int, T::String, _) => signature.append(|n: i32, out: &mut Vec<u8>| scalar::write_integer(n.into(), out)),
+        (T::BigInt, T::String, _) => signature.append(scalar::write_integer),
+        (T::Date, T::String, _) => signature.append(Date::write_text),
+        (T::Timestamp, T::String, _) => signature.append(Timestamp::write_text),
         _ if to.is_text() && !from.is_nested() => signature.write(to_text),
         (T::Date, ..) if is_plain(to) => signature.write(|_: Value, _: Slot| ()),
         (_, T::Timestamp, _) if is_plain(from) => signature.map(to_timestamp),

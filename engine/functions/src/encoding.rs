@@ -11,8 +11,8 @@ use crate::math::bases::write_hex;
 use crate::strings::push_char;
 
 pub(crate) fn register(functions: &mut Functions) {
-    functions.scalar("md5(bytes)", "The MD5 digest, in hexadecimal.", |call| call.text(digest::<md5::Md5>));
-    functions.scalar("sha1(bytes)", "The SHA-1 digest.", |call| call.text(digest::<sha1::Sha1>)).alias("sha");
+    functions.scalar("md5(bytes)", "The MD5 digest, in hexadecimal.", |call| call.append(digest::<md5::Md5>));
+    functions.scalar("sha1(bytes)", "The SHA-1 digest.", |call| call.append(digest::<sha1::Sha1>)).alias("sha");
     functions.scalar("sha2(bytes, bits)", "The SHA-2 digest of 224, 256 (or 0), 384 or 512 bits, else NULL.", |call| {
         call.text(|bytes: &[u8], bits: i32, out: &mut Vec<u8>| {
             match bits {

@@ -2,7 +2,7 @@
 
 use hivelet_serde::function::{Functions, Scalar, value_at};
 use hivelet_serde::scalar::NANOS_PER_SECOND;
-use hivelet_serde::{Column, DataType, Decimal, Value, Values};
+use hivelet_serde::{Column, DataType, Decimal, Timestamp, Value, Values};
 
 pub(crate) fn register(functions: &mut Functions) {
     for (usage, description, version) in [
@@ -34,7 +34,7 @@ fn chain(hash: i32, next: i32) -> i32 {
 }
 
 fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
-    let part = |value, index: usize| {
+    let part_by = |murmur, value, index: usize| {
         let part_type = match data_type {
             DataType::Map(_, part) if index == 1 => part,
             DataType::Array(part) | DataType::Map(part, _) => part,
@@ -44,6 +44,7 @@ fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
         };
         hash(value, part_type, murmur)
     };
+    let part = |value, index| part_by(murmur, value, index);
     let int = |code: i32| if murmur { murmur3(&code.to_be_bytes()) } else { code };
     let long = |bits: i64| if murmur { murmur3(&bits.to_be_bytes()) } else { fold(bits) };
     match value {
@@ -54,11 +55,24 @@ fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
         Value::SmallInt(value) => value.into(),
         Value::Int(value) => int(value),
         Value::BigInt(value) => long(value),
-        Value::Float(value) => int(if value.is_nan() { f32::NAN } else { value }.to_bits() as i32),
-        Value::Double(value) => long(if value.is_nan() { f64::NAN } else { value }.to_bits() as i64),
-        Value::Decimal(value) => int(big_decimal_hash(value.normalize())),
+        // Hive's Murmur3 takes the bits of a float for a number, and hashes that as a float again.
+        Value::Float(value) => match if value.is_nan() { f32::NAN } else { value }.to_bits() as i32 {
+            bits if murmur => int((bits as f32).to_bits() as i32),
+            bits => bits,
+        },
+        Value::Double(value) => match if value.is_nan() { f64::NAN } else { value }.to_bits() as i64 {
+            bits if murmur => long((bits as f64).to_bits() as i64),
+            bits => fold(bits),
+        },
+        Value::Decimal(value) if murmur => {
+            let digits = value.normalize().unscaled;
+            let sign_bits = (digits ^ digits >> 127).leading_zeros() as usize;
+            murmur3(&digits.to_be_bytes()[(sign_bits - 1) / 8..])
+        }
+        Value::Decimal(value) => big_decimal_hash(value.normalize()),
         Value::Date(date) => int(date.0),
-        Value::Timestamp(time) => int(fold(time.seconds() << 30 | i64::from(time.nanos()))),
+        Value::Timestamp(time) if murmur => murmur3(&writable_bytes(time)),
+        Value::Timestamp(time) => fold(time.seconds() << 30 | i64::from(time.nanos())),
         Value::IntervalYearMonth(months) => int(months.0),
         Value::IntervalDayTime(nanos) => {
             let second = i128::from(NANOS_PER_SECOND);
@@ -68,8 +82,9 @@ fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
                 .wrapping_add((nanos.0 % second) as i32))
         }
         Value::Array(items) => items.iter().map(|item| part(item, 0)).fold(0, chain),
+        // A map's values have Java's hash in both versions.
         Value::Map(entries) => {
-            entries.iter().map(|(key, value)| part(key, 0) ^ part(value, 1)).fold(0, i32::wrapping_add)
+            entries.iter().map(|(key, value)| part(key, 0) ^ part_by(false, value, 1)).fold(0, i32::wrapping_add)
         }
         Value::Struct(fields) => fields.iter().zip(0..).map(|(field, index)| part(field, index)).fold(0, chain),
         Value::Union(union) => part(union.value(), union.tag()),
@@ -82,6 +97,25 @@ fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
 
 fn fold(bits: i64) -> i32 {
     (bits ^ (bits >> 32)) as i32
+}
+
+/// Hive's TimestampWritable: 31 bits of the seconds, then the nanoseconds' digits reversed and the seconds' other bits.
+fn writable_bytes(time: Timestamp) -> Vec<u8> {
+    let reversed = (0..9).fold(0, |digits, place| digits * 10 + i64::from(time.nanos() / 10u32.pow(place) % 10));
+    let rest: &[i64] = match time.seconds() >> 31 {
+        0 if reversed == 0 => &[],
+        0 => &[reversed],
+        high => &[!reversed, high],
+    };
+    let mut bytes =
+        (time.seconds() as u32 & i32::MAX as u32 | u32::from(!rest.is_empty()) << 31).to_be_bytes().to_vec();
+    for &number in rest {
+        let (magnitude, base) = if number < 0 { (!number, 0x88) } else { (number, 0x90) };
+        let size = if (-112..=127).contains(&number) { 0 } else { 8 - magnitude.leading_zeros() as usize / 8 };
+        bytes.push(if size == 0 { number as u8 } else { base - size as u8 });
+        bytes.extend(&magnitude.to_be_bytes()[8 - size..]);
+    }
+    bytes
 }
 
 fn big_decimal_hash(number: Decimal) -> i32 {

@@ -1,18 +1,22 @@
 //! Functions that need `OVER`.
 
+use std::sync::Arc;
+
 use arrow_array::UInt32Array;
-use hivelet_serde::function::{Call, Fixed, Functions, Position, Window, value_at};
+use hivelet_serde::function::{Call, Fixed, Functions, Parts, Position, Running, Window, WindowKernel, value_at};
 use hivelet_serde::{Column, DataType, Error, Result, Value};
 
 use crate::coerce::meeting_type;
+use crate::operators::loops::{Stored, unary};
 use crate::{common_type, constant_count};
 
 pub(crate) fn register(functions: &mut Functions) {
     functions.window("row_number()", "The row's place in its partition, from 1.", |call| {
-        ranking(call, |row, at| (row - at.partition.start + 1) as i32)
+        ranking(call, |row, at| (row - at.partition.start + 1) as i32).map(|rank| Counter::Rows.carry(rank))
     });
     functions.window("rank()", "One more than the number of rows that sort before this one.", |call| {
         ranking(call, |_, at| (at.peers.start - at.partition.start + 1) as i32)
+            .map(|rank| Counter::EarlierRows.carry(rank))
     });
     functions.window("dense_rank()", "Like `rank`, but with no gaps after ties.", |call| {
         let mut rank = 0;
@@ -20,6 +24,7 @@ pub(crate) fn register(functions: &mut Functions) {
             rank = if row == at.partition.start { 1 } else { rank + i32::from(row == at.peers.start) };
             rank
         })
+        .map(|rank| Counter::PeerGroups.carry(rank))
     });
     functions.window("percent_rank()", "The rank as a fraction: 0 for the first row and 1 for the last.", |call| {
         ranking(call, |_, at| f64::from(at.peers.start - at.partition.start) / (at.partition.len() - 1).max(1) as f64)
@@ -53,6 +58,42 @@ fn ranking<R: Fixed>(
         let ranks = (0..).zip(positions).map(|(row, at)| rank(row, at)).collect();
         Ok(Column::from_values(R::DATA_TYPE, positions.len(), R::store(ranks), None))
     }))
+}
+
+/// What a ranking counts from the start of its partition.
+#[derive(Clone, Copy, PartialEq)]
+enum Counter {
+    Rows,
+    EarlierRows,
+    PeerGroups,
+}
+
+impl Counter {
+    /// Lets `ranking` go on from one part of a partition to the next.
+    fn carry(self, ranking: Window) -> Window {
+        Window::new(ranking.arguments, ranking.result, Arc::new(Carried(self, ranking.kernel)))
+    }
+}
+
+struct Carried(Counter, Arc<dyn WindowKernel>);
+
+impl WindowKernel for Carried {
+    fn evaluate(&self, arguments: &[Column], positions: &[Position]) -> Result<Column> {
+        self.1.evaluate(arguments, positions)
+    }
+
+    fn running(self: Arc<Self>, parts: Parts) -> Option<Running> {
+        let mut before = 0i32;
+        (parts.whole_peers || self.0 == Counter::Rows).then_some(Box::new(
+            move |arguments: &[Column], positions: &[Position]| {
+                let (within, rows) = (self.evaluate(arguments, positions)?, positions.len());
+                let counted = if self.0 == Counter::PeerGroups { i32::slice(&within)[rows - 1] } else { rows as i32 };
+                let ranks = unary(&[within], rows, &DataType::Int, |rank: i32| rank.wrapping_add(before));
+                before = before.wrapping_add(counted);
+                Ok(ranks)
+            },
+        ))
+    }
 }
 
 /// The rows of an argument that may be a constant.

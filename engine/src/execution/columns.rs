@@ -37,6 +37,18 @@ pub fn take(block: &Block, rows: impl Into<Vec<u32>>) -> Result<Block> {
     block.take(&UInt32Array::from(rows.into()))
 }
 
+/// Those of `rows` that pass `test`, found with no branch, since none could be predicted.
+#[inline(always)]
+pub fn rows_where(rows: impl ExactSizeIterator<Item = u32>, mut test: impl FnMut(usize) -> bool) -> Vec<u32> {
+    let (mut passed, mut count) = (vec![0; rows.len()], 0);
+    for row in rows {
+        passed[count] = row;
+        count += usize::from(test(row as usize));
+    }
+    passed.truncate(count);
+    passed
+}
+
 /// Rebuilds `column` with what `change` makes of each primitive column inside it.
 fn map_leaves(column: &Column, change: &impl Fn(&Values) -> Option<Values>) -> Column {
     let inner = |child: &Column| map_leaves(child, change);

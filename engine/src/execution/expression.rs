@@ -5,7 +5,7 @@
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use hivelet_serde::{Block, Column, DataType, Result, Values};
 
-use super::columns::{booleans, extend, keep_used, unused};
+use super::columns::{booleans, keep_used, unused};
 use crate::plan::{Expr, Op};
 
 /// The value of `expr` in each row of `block`.
@@ -73,7 +73,7 @@ fn connective(args: &[Expr], block: &Block, decisive: bool) -> Result<Column> {
 
 fn case(expr: &Expr, block: &Block) -> Result<Column> {
     let mut open = BooleanBuffer::new_set(block.len());
-    let mut choice = Choice::new(expr, block);
+    let mut choice = Choice::new(block);
     for branch in expr.args.chunks(2) {
         let taken = match branch {
             [condition, _] => Partial::of(condition, block, &open)?.rows_that_are(true),
@@ -87,7 +87,7 @@ fn case(expr: &Expr, block: &Block) -> Result<Column> {
 
 fn coalesce(expr: &Expr, block: &Block) -> Result<Column> {
     let mut open = BooleanBuffer::new_set(block.len());
-    let mut choice = Choice::new(expr, block);
+    let mut choice = Choice::new(block);
     for arg in &expr.args {
         let partial = Partial::of(arg, block, &open)?;
         let still_null = partial.null_rows();
@@ -166,7 +166,7 @@ pub fn is_volatile(expr: &Expr) -> bool {
     matches!(&expr.op, Op::Call(function) if !function.deterministic)
 }
 
-/// A column that is put together from others, row by row.
+/// A column that is put together from others, row by row. Every row must be chosen.
 struct Choice {
     sources: Vec<Column>,
     /// For each row, a source and a row of it.
@@ -176,9 +176,8 @@ struct Choice {
 }
 
 impl Choice {
-    fn new(expr: &Expr, block: &Block) -> Self {
-        let nulls = Column::all_null(expr.data_type.clone(), 1);
-        Self { sources: vec![nulls], picks: vec![(0, 0); block.len()], whole: Some(0) }
+    fn new(block: &Block) -> Self {
+        Self { sources: Vec::new(), picks: vec![(0, 0); block.len()], whole: None }
     }
 
     /// Takes the rows of `partial` from it, in place of any earlier choice.
@@ -203,60 +202,5 @@ impl Choice {
         }
         let arrays: Vec<_> = self.sources.iter().map(|source| source.array().as_ref()).collect();
         Ok(self.sources[0].with_array(arrow_select::interleave::interleave(&arrays, &self.picks)?))
-    }
-}
-
-/// Several expressions over one input, which computes a call that they share only once.
-pub struct Projection {
-    /// Each adds a column to the input.
-    shared: Vec<Expr>,
-    outputs: Vec<Expr>,
-}
-
-impl Projection {
-    /// The search for shared calls is quadratic, so it looks at no more than this many.
-    const MAX_CALLS: usize = 512;
-
-    /// `width` is the number of input columns.
-    pub fn new(mut outputs: Vec<Expr>, width: usize) -> Self {
-        let mut shared: Vec<Expr> = Vec::new();
-        while let Some(call) = Self::repeated_call(&outputs) {
-            let column = Expr::column(width + shared.len(), call.data_type.clone());
-            for output in &mut outputs {
-                output.rewrite(&mut |expr| {
-                    if *expr == call {
-                        *expr = column.clone();
-                    }
-                });
-            }
-            shared.push(call);
-        }
-        Self { shared, outputs }
-    }
-
-    /// An innermost call that is computed for every row more than once.
-    fn repeated_call(outputs: &[Expr]) -> Option<Expr> {
-        fn gather<'a>(expr: &'a Expr, calls: &mut Vec<&'a Expr>) {
-            if matches!(expr.op, Op::Call(_) | Op::Field(_)) {
-                expr.args.iter().for_each(|arg| gather(arg, calls));
-            }
-            if !expr.args.is_empty() && calls.len() < Projection::MAX_CALLS {
-                calls.push(expr);
-            }
-        }
-        let mut calls = Vec::new();
-        outputs.iter().for_each(|output| gather(output, &mut calls));
-        let repeats = |&(index, call): &(usize, &&Expr)| calls[..index].contains(call) && !call.contains(&is_volatile);
-        calls.iter().enumerate().find(repeats).map(|(_, &call)| call.clone())
-    }
-
-    /// A column for each expression.
-    pub fn apply(&self, mut block: Block) -> Result<Block> {
-        for call in &self.shared {
-            let column = evaluate(call, &block)?;
-            block = extend(block, [column]);
-        }
-        let columns = self.outputs.iter().map(|output| evaluate(output, &block));
-        Ok(Block::new(columns.collect::<Result<_>>()?, block.len()))
     }
 }

@@ -9,7 +9,7 @@ use hivelet_serde::{Bytes, Column, DataType, Result, Values};
 use super::columns::{Zeros, canonical};
 
 /// A string this long lies inside its view.
-const INLINE: u32 = 12;
+pub const INLINE: u32 = 12;
 
 /// The keys of some rows. Two keys are equal if their words and their tails are. NULL equals NULL.
 ///
@@ -91,13 +91,13 @@ impl Keys {
     }
 
     fn put_strings(&mut self, start: usize, bytes: &Bytes) -> Option<Bytes> {
-        let mut any_long = false;
-        let words = bytes.views().iter().map(|&view| {
-            let long = view as u32 > INLINE;
-            any_long |= long;
-            [view as u64, if long { 0 } else { (view >> 64) as u64 }]
-        });
-        self.put(start, words);
+        let any_long = bytes.views().iter().fold(false, |any, &view| any | (view as u32 > INLINE));
+        let words = bytes.views().iter().map(|&view| [view as u64, (view >> 64) as u64]);
+        if any_long {
+            self.put(start, words.map(|[low, high]| [low, high * u64::from(low as u32 <= INLINE)]));
+        } else {
+            self.put(start, words);
+        }
         any_long.then(|| bytes.clone())
     }
 
@@ -108,6 +108,7 @@ impl Keys {
             return;
         }
         self.tail_ends.reserve(self.len);
+        self.tails.reserve(long_strings.iter().map(|(_, bytes)| bytes.total_buffer_bytes_used()).sum());
         for row in 0..self.len {
             for (index, _) in nullable.iter().filter(|(_, nulls)| nulls.is_null(row)) {
                 self.tails.extend(index.to_le_bytes());
@@ -155,11 +156,23 @@ impl Keys {
     #[inline(always)]
     pub fn equal<const W: usize>(&self, row: usize, other: &Self, other_row: usize) -> bool {
         let words = self.words_of::<W>(row).iter().zip(other.words_of::<W>(other_row));
-        words.fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
-            && (self.tails.is_empty() && other.tails.is_empty() || {
-                let (tail, other_tail) = (self.tail(row), other.tail(other_row));
-                tail.is_empty() && other_tail.is_empty() || tail == other_tail
-            })
+        let same_words = words.fold(0, |difference, (a, b)| difference | (a ^ b)) == 0;
+        if self.tails.is_empty() && other.tails.is_empty() {
+            return same_words;
+        }
+        same_words && {
+            let (tail, other_tail) = (self.tail(row), other.tail(other_row));
+            tail.is_empty() && other_tail.is_empty() || tail == other_tail
+        }
+    }
+
+    /// Whether each key differs from the one before it.
+    pub fn changes(&self) -> Vec<bool> {
+        let mut changes = vec![true; self.len];
+        with_width!(self.width, W => for (row, changed) in changes.iter_mut().enumerate().skip(1) {
+            *changed = !self.equal::<W>(row, self, row - 1);
+        });
+        changes
     }
 
     /// Appends the key in `row` of `other`.
@@ -178,8 +191,13 @@ impl Keys {
 
     /// A hash of each key.
     pub fn hashes(&self) -> Vec<u32> {
-        let mut hashes: Vec<u32> =
-            with_width!(self.width, W => (0..self.len).map(|row| hash_words(self.words_of::<W>(row))).collect());
+        let mut hashes = vec![0; self.len];
+        with_width!(self.width, W => {
+            let keys = self.words.chunks_exact(if W == 0 { self.width.max(1) } else { W });
+            for (hash, words) in hashes.iter_mut().zip(keys) {
+                *hash = hash_words(words);
+            }
+        });
         for (row, hash) in hashes.iter_mut().enumerate().take(self.tail_ends.len()) {
             let tail = self.tail(row);
             if !tail.is_empty() {

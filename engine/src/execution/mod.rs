@@ -13,6 +13,7 @@ mod join;
 mod keys;
 mod memory;
 mod partition;
+mod projection;
 mod rows;
 mod scan;
 mod sort;

@@ -1,17 +1,22 @@
 //! The operators that pass rows along in order: filter, project, lateral view, limit, and replay.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::UInt32Array;
 use hivelet_serde::{Block, Error, ErrorKind, Result};
 
 use super::columns::{extend, keep_used, take};
 use super::demand::only_used;
-use super::expression::{Projection, matches, operands};
+use super::expression::{matches, operands};
+use super::projection::Projection;
 use super::spill::{Store, Stored};
 use super::stream::{Batcher, Emit, Sink};
 use super::{Context, Demand, lock};
 use crate::plan::{Expr, Lateral, Limit, Plan};
+
+/// About how many rows a table function makes in one call, unless a single row makes more.
+const MAX_GENERATED: usize = 1 << 16;
 
 pub fn filter(context: &Context, input: &Plan, condition: &Expr, demand: &Demand, sink: Sink) -> Result<()> {
     let stage =
@@ -32,7 +37,7 @@ pub fn lateral(context: &Context, input: &Plan, lateral: &Lateral, demand: &Dema
     let used = &demand.columns[..width];
     let hints = demand.hints_through(|column| (column < width).then_some(column));
     let needs = Demand { columns: used.to_vec(), ordered: demand.ordered, hints }.with(&lateral.args);
-    let stage = |block: Block, emit: Emit| {
+    let expand = |block: Block, emit: Emit| -> Result<usize> {
         let (mut made, mut sources) =
             lateral.function.kernel.evaluate(&operands(&lateral.args, &block)?, block.len())?;
         if lateral.outer {
@@ -43,7 +48,21 @@ pub fn lateral(context: &Context, input: &Plan, lateral: &Lateral, demand: &Dema
         let (block, size) = (keep_used(&block, used), context.options.scan.block_rows);
         sources.chunks(size).enumerate().try_for_each(|(chunk, sources)| {
             emit(extend(take(&block, sources)?, made.slice(chunk * size, sources.len()).into_columns()))
-        })
+        })?;
+        Ok(sources.len())
+    };
+    // How many rows are expanded at once. It starts at one, and grows only while they make few enough.
+    let stride = AtomicUsize::new(1);
+    let stage = |block: Block, emit: Emit| {
+        let mut start = 0;
+        while start < block.len() {
+            let (allowed, left) = (stride.load(Relaxed), block.len() - start);
+            let rows = allowed.min(left);
+            let made = expand(block.slice(start, rows), emit)?;
+            stride.store((rows * MAX_GENERATED / made.max(1)).clamp(1, allowed.max(4 * rows)), Relaxed);
+            start += rows;
+        }
+        Ok(())
     };
     context.pipe(input, &needs, &stage, sink)
 }

@@ -16,7 +16,7 @@ pub use nodes::*;
 pub use scan::{FileGroup, Scan, ScanColumn, ScanField};
 
 /// A tree of operators that yields rows in a definite order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Plan {
     /// The rows of a table's files, in file order.
     Scan(Box<Scan>),

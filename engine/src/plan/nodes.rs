@@ -9,7 +9,7 @@ use super::{AggregateFunction, Expr, TableFunction, WindowFunction};
 /// Yields the keys, then an INT grouping id if there are grouping sets, then a column for each call, sorted by key.
 ///
 /// With no keys there is exactly one row. With no calls it is DISTINCT.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Aggregate {
     /// What rows are grouped by.
     pub keys: Vec<Expr>,
@@ -20,7 +20,7 @@ pub struct Aggregate {
 }
 
 /// One way of grouping in GROUPING SETS, ROLLUP or CUBE.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct GroupingSet {
     /// The positions of the keys in the set. The others are NULL.
     pub keys: Vec<usize>,
@@ -42,7 +42,7 @@ pub struct AggregateCall {
 }
 
 /// Pairs the rows whose keys are equal and that meet the condition. With neither it is a cross join.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Join {
     /// Which rows and columns come out.
     pub kind: JoinKind,
@@ -76,7 +76,7 @@ pub enum JoinKind {
 }
 
 /// One equality of a join. Both sides have the same type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct JoinKey {
     /// Reads the left input.
     pub left: Expr,
@@ -107,7 +107,7 @@ pub enum Side {
 }
 
 /// Orders the rows. Ties keep their input order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sort {
     /// The keys, most significant first.
     pub keys: Vec<SortKey>,
@@ -127,7 +127,7 @@ pub struct SortKey {
 }
 
 /// Skips `offset` rows and yields the next `count`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limit {
     /// How many rows are skipped.
     pub offset: usize,
@@ -136,7 +136,7 @@ pub struct Limit {
 }
 
 /// Yields the input's columns, then one for each call, sorted by partition and order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     /// What makes a partition.
     pub partition_by: Vec<Expr>,
@@ -173,7 +173,7 @@ pub struct Frame {
 }
 
 /// Repeats each input row beside every row that a table function makes of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Lateral {
     /// The function, bound to the arguments' types.
     pub function: TableFunction,
@@ -186,7 +186,7 @@ pub struct Lateral {
 }
 
 /// Pipes all input columns through a command.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Transform {
     /// The command line.
     pub command: String,
@@ -199,7 +199,7 @@ pub struct Transform {
 }
 
 /// The text form of rows on one side of a [`Transform`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RowFormat {
     /// The SerDe's name, if it is not the default one.
     pub serde: Option<String>,

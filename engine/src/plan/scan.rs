@@ -6,7 +6,7 @@ pub use hivelet_serde::FileGroup;
 use super::Expr;
 
 /// Reads some columns of a table's files.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Scan {
     /// The table's name, for EXPLAIN and messages.
     pub table: String,
@@ -19,7 +19,7 @@ pub struct Scan {
 }
 
 /// One output column of a scan.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ScanColumn {
     /// Its name and type in the table.
     pub field: Field,

@@ -52,6 +52,14 @@ pub struct FileGroup {
     pub files: Vec<DataFile>,
 }
 
+impl PartialEq for FileGroup {
+    fn eq(&self, other: &Self) -> bool {
+        self.table.definition() == other.table.definition()
+            && self.partition_values == other.partition_values
+            && self.files.iter().map(DataFile::name).eq(other.files.iter().map(DataFile::name))
+    }
+}
+
 /// Some files, and how to read them as one table.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

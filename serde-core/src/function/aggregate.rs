@@ -1,16 +1,18 @@
 //! Aggregate kernels made from a fold of one row.
 
-use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_buffer::BooleanBuffer;
+
 use super::input::{Rows, for_each_arity};
 use super::scalar::fill;
 use super::{
-    Accumulator, Aggregate, AggregateKernel, Input, Inputs, Outcome, Position, Signature, State, WindowKernel,
+    Accumulator, Aggregate, AggregateKernel, Input, Inputs, Outcome, Parts, Position, Running, Signature, State,
+    WindowKernel, append_each, vectorized,
 };
-use crate::{Column, DataType, Error, Result, Slot};
+use crate::{Column, DataType, Error, Result, Slot, Values};
 
 /// A sliding frame of at most this many rows is folded afresh for each row.
 const NARROW_FRAME: usize = 16;
@@ -21,6 +23,11 @@ const LARGE_STATE: usize = 4096;
 pub trait FoldFn<S, I: Inputs>: Send + Sync + 'static {
     /// Calls it.
     fn apply(&self, state: &mut S, row: I::Items<'_>);
+
+    /// The only rows of a block that can change `state`, if finding them is quicker than folding all.
+    fn candidates(&self, _state: &S, _arguments: &[Column]) -> Option<BooleanBuffer> {
+        None
+    }
 }
 
 macro_rules! fold_function {
@@ -73,15 +80,38 @@ struct Folder<S, I, F> {
 }
 
 impl<S: State, I: Inputs, F: FoldFn<S, I>> Folder<S, I, F> {
-    fn fold_range(&self, state: &mut S, rows: &Rows<I>, range: Range<usize>) {
+    #[inline(always)]
+    fn fold_each<'a>(&self, state: &mut S, rows: impl Iterator<Item = I::Items<'a>>) {
         // A local can stay in registers.
         let mut local = std::mem::take(state);
-        if rows.nulls.is_none() {
-            range.for_each(|row| self.fold.apply(&mut local, rows.get_valid(row)));
-        } else {
-            range.filter_map(|row| rows.get(row)).for_each(|items| self.fold.apply(&mut local, items));
+        for items in rows {
+            self.fold.apply(&mut local, items);
         }
         *state = local;
+    }
+
+    fn fold_range(&self, state: &mut S, rows: &Rows<I>, range: Range<usize>) {
+        self.fold_each(state, range.filter_map(|row| rows.get(row)));
+    }
+
+    fn fold_block(&self, state: &mut S, arguments: &[Column], len: usize) -> Result<()> {
+        let rows = Rows::<I>::new(arguments, len)?;
+        if let Some(candidates) = self.fold.candidates(state, arguments).filter(|bits| bits.len() == len) {
+            self.fold_each(state, candidates.set_indices().filter_map(|row| rows.get(row)));
+        } else if let Some(nulls) = &rows.nulls {
+            self.fold_each(state, nulls.valid_indices().map(|row| rows.get_valid(row)));
+        } else if const { !std::mem::needs_drop::<S>() } {
+            vectorized(
+                #[inline(always)]
+                || match rows.dense(len) {
+                    Some(dense) => self.fold_each(state, (0..len).map(|row| I::get(dense, row))),
+                    None => self.fold_range(state, &rows, 0..len),
+                },
+            );
+        } else {
+            self.fold_range(state, &rows, 0..len);
+        }
+        Ok(())
     }
 }
 
@@ -122,6 +152,18 @@ impl<S: State, I: Inputs, F: FoldFn<S, I>> WindowKernel for Folder<S, I, F> {
             (self.finish)(&whole, out)
         })
     }
+
+    fn running(self: Arc<Self>, parts: Parts) -> Option<Running> {
+        let mut state = S::default();
+        parts.running_frames.then_some(Box::new(move |arguments: &[Column], positions: &[Position]| {
+            let (rows, mut folded) = (Rows::<I>::new(arguments, positions.len())?, 0);
+            fill(&self.result, positions.len(), |row, out| {
+                let end = positions[row].frame.end as usize;
+                self.fold_range(&mut state, &rows, std::mem::replace(&mut folded, end)..end);
+                (self.finish)(&state, out)
+            })
+        }))
+    }
 }
 
 struct Groups<S, I, F> {
@@ -133,10 +175,11 @@ struct Groups<S, I, F> {
 
 /// Changes a state, and keeps `heap` true.
 #[inline(always)]
-fn tracked<S: State>(state: &mut S, heap: &mut usize, change: impl FnOnce(&mut S)) {
+fn tracked<S: State, R>(state: &mut S, heap: &mut usize, change: impl FnOnce(&mut S) -> R) -> R {
     let before = state.heap_size();
-    change(state);
+    let result = change(state);
     *heap = heap.wrapping_add(state.heap_size().wrapping_sub(before));
+    result
 }
 
 impl<S: State, I: Inputs, F: FoldFn<S, I>> Accumulator for Groups<S, I, F> {
@@ -159,31 +202,39 @@ impl<S: State, I: Inputs, F: FoldFn<S, I>> Accumulator for Groups<S, I, F> {
     }
 
     fn update_group(&mut self, group: u32, arguments: &[Column], len: usize) -> Result<()> {
-        let rows = Rows::<I>::new(arguments, len)?;
-        tracked(&mut self.states[group as usize], &mut self.heap, |state| self.folder.fold_range(state, &rows, 0..len));
-        Ok(())
+        tracked(&mut self.states[group as usize], &mut self.heap, |state| self.folder.fold_block(state, arguments, len))
     }
 
-    fn merge(&mut self, into: &[u32], later: &dyn Accumulator, from: &[u32]) -> Result<()> {
-        let later = (later as &dyn Any).downcast_ref::<Self>();
-        let later = later.ok_or_else(|| Error::invalid("the accumulators belong to different aggregates"))?;
-        for (&into, &from) in into.iter().zip(from) {
-            let later = &later.states[from as usize];
-            tracked(&mut self.states[into as usize], &mut self.heap, |state| (self.folder.merge)(state, later));
+    fn update_batches(&mut self, groups: &[u32], batches: &[Vec<u32>], arguments: &[Column]) -> Result<()> {
+        let Some(dense) = Rows::<I>::new(arguments, groups.len())?.dense(groups.len()) else {
+            return self.update(groups, arguments);
+        };
+        for batch in batches.iter().filter(|batch| !batch.is_empty()) {
+            let (state, rows) = (&mut self.states[groups[batch[0] as usize] as usize], batch.iter());
+            let rows = rows.map(|&row| I::get(dense, row as usize));
+            tracked(
+                state,
+                &mut self.heap,
+                #[inline(always)]
+                |state| self.folder.fold_each(state, rows),
+            );
         }
         Ok(())
     }
 
     fn states(&self, groups: &[u32]) -> Result<Column> {
-        fill(&DataType::Binary, groups.len(), |row, out| {
-            out.text_with(|out| self.states[groups[row] as usize].save(out))
-        })
+        let saved = append_each(groups.len(), |row, out| {
+            self.states[groups[row] as usize].save(out);
+            Ok(())
+        })?;
+        Ok(Column::from_values(DataType::Binary, groups.len(), Values::Bytes(saved), None))
     }
 
     fn merge_states(&mut self, into: &[u32], states: &Column) -> Result<()> {
-        for (&into, saved) in into.iter().zip(states.iter()) {
-            let later = saved.as_bytes().and_then(|mut bytes| S::load(&mut bytes));
-            let later = later.ok_or_else(|| Error::malformed("the spilled state of an aggregate is damaged"))?;
+        let damaged = || Error::malformed("the spilled state of an aggregate is damaged");
+        let Values::Bytes(states) = states.values() else { return Err(damaged()) };
+        for (&into, mut saved) in into.iter().zip(states.bytes_iter()) {
+            let later = S::load(&mut saved).ok_or_else(damaged)?;
             tracked(&mut self.states[into as usize], &mut self.heap, |state| (self.folder.merge)(state, &later));
         }
         Ok(())

@@ -100,6 +100,11 @@ impl<'a> Call<'a> {
         self.signature().text(function)
     }
 
+    /// Short for [`Signature::append`].
+    pub fn append<I: Inputs, R: Outcome<Value = ()>>(&self, function: impl TextFn<I, R>) -> Result<Scalar> {
+        self.signature().append(function)
+    }
+
     fn signature(&self) -> Signature<'a> {
         Signature { call: *self, arguments: None, result: None }
     }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use arrow_array::Array;
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::Argument;
@@ -33,6 +34,12 @@ pub trait Input: 'static {
 
     /// The value in `row`. A column of one row gives that for every row.
     fn get<'a>(reader: Self::Reader<'a>, row: usize) -> Self::Item<'a>;
+
+    /// The same reader if it is no constant, in a form that shows the compiler that it has `rows` rows.
+    #[inline(always)]
+    fn dense<'a>(reader: Self::Reader<'a>, _rows: usize) -> Option<Self::Reader<'a>> {
+        Some(reader)
+    }
 }
 
 /// The value of an argument in `row`, where a column of one row stands for every row.
@@ -76,6 +83,11 @@ macro_rules! stored_inputs {
             fn get<'a>(($values, mask): Self::Reader<'a>, row: usize) -> Self::Item<'a> {
                 let $row = row & mask;
                 $get
+            }
+
+            #[inline(always)]
+            fn dense<'a>((values, _): Self::Reader<'a>, rows: usize) -> Option<Self::Reader<'a>> {
+                (values.len() == rows).then_some((values, usize::MAX))
             }
         }
     )*};
@@ -195,6 +207,9 @@ pub trait Inputs: 'static {
 
     /// The arguments of `row`.
     fn get<'a>(readers: Self::Readers<'a>, row: usize) -> Self::Items<'a>;
+
+    /// [`Input::dense`] of each reader.
+    fn dense<'a>(readers: Self::Readers<'a>, rows: usize) -> Option<Self::Readers<'a>>;
 }
 
 /// Runs a macro for each number of parameters.
@@ -232,6 +247,11 @@ macro_rules! tuple_inputs {
             fn get<'a>(readers: Self::Readers<'a>, row: usize) -> Self::Items<'a> {
                 ($($input::get(readers.$index, row),)*)
             }
+
+            #[inline(always)]
+            fn dense<'a>(readers: Self::Readers<'a>, rows: usize) -> Option<Self::Readers<'a>> {
+                Some(($($input::dense(readers.$index, rows)?,)*))
+            }
         }
     };
 }
@@ -254,6 +274,12 @@ impl<'a, I: Inputs> Rows<'a, I> {
     #[inline(always)]
     pub(super) fn get(&self, row: usize) -> Option<I::Items<'a>> {
         self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| self.get_valid(row))
+    }
+
+    /// The readers, if no row is skipped and a loop over them needs no test for a constant.
+    #[inline(always)]
+    pub(super) fn dense(&self, rows: usize) -> Option<I::Readers<'a>> {
+        I::dense(self.readers, rows).filter(|_| self.nulls.is_none())
     }
 
     #[inline(always)]

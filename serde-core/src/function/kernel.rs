@@ -3,7 +3,6 @@
 //! Every kernel gets its arguments as columns of the types that [`Bound::arguments`] names. A column of one row
 //! stands for that value in every row, so a constant is never expanded.
 
-use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -75,7 +74,7 @@ pub trait AggregateKernel: WindowKernel {
 }
 
 /// The states of one aggregate for groups that are numbered from 0.
-pub trait Accumulator: Any + Send {
+pub trait Accumulator: Send {
     /// Adds empty groups, or drops the last ones, so that there are `groups`.
     fn resize(&mut self, groups: usize);
 
@@ -85,8 +84,12 @@ pub trait Accumulator: Any + Send {
     /// Folds all `rows` rows into one group.
     fn update_group(&mut self, group: u32, arguments: &[Column], rows: usize) -> Result<()>;
 
-    /// Merges group `from[i]` of `later`, which is from the same kernel and saw later rows, into group `into[i]`.
-    fn merge(&mut self, into: &[u32], later: &dyn Accumulator, from: &[u32]) -> Result<()>;
+    /// Like [`update`](Self::update), given also the rows in batches that each belong to one group.
+    ///
+    /// A group's batches, and the rows in each, are in rising order. With few groups this is the quicker way.
+    fn update_batches(&mut self, groups: &[u32], _batches: &[Vec<u32>], arguments: &[Column]) -> Result<()> {
+        self.update(groups, arguments)
+    }
 
     /// The states of these groups as a BINARY column, to spill.
     fn states(&self, groups: &[u32]) -> Result<Column>;
@@ -116,6 +119,23 @@ pub struct Position {
 pub trait WindowKernel: Send + Sync {
     /// A value for each of `positions`, which has an entry for each row of some whole, sorted partitions.
     fn evaluate(&self, arguments: &[Column], positions: &[Position]) -> Result<Column>;
+
+    /// A way to evaluate one partition a part at a time, if the function needs nothing of the later parts.
+    fn running(self: Arc<Self>, _parts: Parts) -> Option<Running> {
+        None
+    }
+}
+
+/// Gives the values of each part of a partition in turn. The positions are as if the part were the whole.
+pub type Running = Box<dyn FnMut(&[Column], &[Position]) -> Result<Column>>;
+
+/// What holds for the parts of a partition.
+#[derive(Clone, Copy, Debug)]
+pub struct Parts {
+    /// Whether rows that sort equal are in one part.
+    pub whole_peers: bool,
+    /// Whether each frame starts with the partition and ends in its own row's part.
+    pub running_frames: bool,
 }
 
 /// Gives any number of rows for each row.

@@ -8,8 +8,8 @@ use std::thread::{self, ThreadId};
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
 use super::input::{Rows, for_each_arity};
-use super::{Fixed, Input, Inputs, Outcome, Scalar, Signature, value_at};
-use crate::{BytesBuilder, Column, ColumnBuilder, DataType, Result, Slot, Value, Values};
+use super::{Fixed, Input, Inputs, Outcome, Scalar, Signature, append_each, value_at};
+use crate::{Column, ColumnBuilder, DataType, Result, Slot, Value, Values};
 
 /// A function from [`Input`]s to a result of fixed size.
 pub trait MapFn<I: Inputs, R>: Clone + Send + Sync + 'static {
@@ -17,7 +17,7 @@ pub trait MapFn<I: Inputs, R>: Clone + Send + Sync + 'static {
     fn apply(&mut self, row: I::Items<'_>) -> R;
 }
 
-/// A function of [`Input`]s and a last `&mut Vec<u8>`, which is empty and takes the result.
+/// A function of [`Input`]s and a last `&mut Vec<u8>`, which takes the result.
 pub trait TextFn<I: Inputs, R>: Clone + Send + Sync + 'static {
     /// Calls it.
     fn apply(&mut self, row: I::Items<'_>, out: &mut Vec<u8>) -> R;
@@ -79,28 +79,29 @@ impl Signature<'_> {
         }))
     }
 
-    /// Binds a function that writes a STRING, or a BINARY if that is the named result.
+    /// Binds a function that writes a STRING, or a BINARY if that is the named result, into an empty buffer.
     pub fn text<I: Inputs, R: Outcome<Value = ()>>(self, function: impl TextFn<I, R>) -> Result<Scalar> {
+        self.append(Buffered { function, text: Vec::new() })
+    }
+
+    /// Like [`text`](Self::text) but quicker, for a function that only adds to the end of a buffer.
+    pub fn append<I: Inputs, R: Outcome<Value = ()>>(self, function: impl TextFn<I, R>) -> Result<Scalar> {
         let (types, result) = self.settle::<I>(DataType::String)?;
         let function = PerThread::new(function);
         Ok(Scalar::blocks(types, result.clone(), move |arguments, len| {
             let rows = Rows::<I>::new(arguments, len)?;
-            let (mut values, mut text) = (BytesBuilder::default(), Vec::new());
             let mut nulls = Nulls::new(len);
-            values.reserve(len);
-            function.with(|function| {
-                for row in 0..len {
-                    text.clear();
+            let values = function.with(|function| {
+                append_each(len, |row, out| {
                     if let Some(items) = rows.get(row)
-                        && function.apply(items, &mut text).outcome()?.is_none()
+                        && function.apply(items, out).outcome()?.is_none()
                     {
                         nulls.add(row);
                     }
-                    values.push(&text);
-                }
-                Ok(())
+                    Ok(())
+                })
             })?;
-            Ok(nulls.into_column(&result, Values::Bytes(values.finish()), rows.nulls))
+            Ok(nulls.into_column(&result, Values::Bytes(values), rows.nulls))
         }))
     }
 
@@ -126,6 +127,23 @@ impl Signature<'_> {
             let mut values = RowValues::new(arguments);
             function.with(|function| fill(&result, len, |row, out| function(values.at(row), out)))
         }))
+    }
+}
+
+/// Gives a function a buffer of its own.
+#[derive(Clone)]
+struct Buffered<F> {
+    function: F,
+    text: Vec<u8>,
+}
+
+impl<I: Inputs, R, F: TextFn<I, R>> TextFn<I, R> for Buffered<F> {
+    #[inline(always)]
+    fn apply(&mut self, row: I::Items<'_>, out: &mut Vec<u8>) -> R {
+        self.text.clear();
+        let outcome = self.function.apply(row, &mut self.text);
+        out.extend_from_slice(&self.text);
+        outcome
     }
 }
 

@@ -34,19 +34,51 @@ macro_rules! number_states {
         }
     )*};
 }
-number_states!(u8, u32, u64, u128, i8, i16, i32, i64, i128, f32, f64);
+number_states!(u8, u32, u128, i8, i16, i32, f32, f64);
+
+/// Counts and sums are mostly small, so they are saved seven bits at a time, and a state often fits in its view.
+macro_rules! short_states {
+    ($($number:ty: $signed:ty, $unsigned:ty;)*) => {$(
+        impl State for $number {
+            #[inline]
+            fn save(&self, out: &mut Vec<u8>) {
+                let mut rest = (*self << 1) as $unsigned ^ (*self as $signed >> (Self::BITS - 1)) as $unsigned;
+                while rest >= 0x80 {
+                    out.push(rest as u8 | 0x80);
+                    rest >>= 7;
+                }
+                out.push(rest as u8);
+            }
+
+            #[inline]
+            fn load(bytes: &mut &[u8]) -> Option<Self> {
+                let digits = bytes.split_off(..=bytes.iter().position(|&byte| byte < 0x80)?)?;
+                let folded = digits.iter().rfold(0, |high: $unsigned, byte| high << 7 | <$unsigned>::from(byte & 0x7F));
+                Some((folded >> 1 ^ (folded & 1).wrapping_neg()) as Self)
+            }
+        }
+    )*};
+}
+short_states! {
+    u64: i64, u64;
+    i64: i64, u64;
+    i128: i128, u128;
+}
 
 impl State for bool {
+    #[inline]
     fn save(&self, out: &mut Vec<u8>) {
         out.push(u8::from(*self));
     }
 
+    #[inline]
     fn load(bytes: &mut &[u8]) -> Option<Self> {
         Some(u8::load(bytes)? != 0)
     }
 }
 
 impl<T: State> State for Option<T> {
+    #[inline]
     fn save(&self, out: &mut Vec<u8>) {
         self.is_some().save(out);
         self.iter().for_each(|inner| inner.save(out));

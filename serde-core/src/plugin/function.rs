@@ -213,10 +213,6 @@ impl Accumulator for AccumulatorProxy {
         Ok(())
     }
 
-    fn merge(&mut self, into: &[u32], later: &dyn Accumulator, from: &[u32]) -> Result<()> {
-        self.merge_states(into, &later.states(from)?)
-    }
-
     fn states(&self, groups: &[u32]) -> Result<Column> {
         self.port()?.states.call((self.groups, groups.to_vec()))
     }

@@ -50,14 +50,16 @@ impl Date {
         Self((year * 365 + year / 4 - century + century / 4 + day_of_year) as i32 - DAYS_TO_EPOCH as i32)
     }
 
-    /// The year, the month from 1 and the day from 1.
-    #[inline]
+    /// The year, the month from 1 and the day from 1. It is exact for a million years either way.
+    #[inline(always)]
     pub fn ymd(self) -> (i32, u32, u32) {
-        // Counting from long before any date keeps the divisions unsigned, which is quicker.
-        const CENTURIES: i64 = 60_000;
-        let quarter_days = (4 * (i64::from(self.0) + DAYS_TO_EPOCH) + 3 + CENTURIES * DAYS_PER_400_YEARS) as u64;
-        let century = (quarter_days / DAYS_PER_400_YEARS as u64) as i32 - CENTURIES as i32;
-        let in_century = (quarter_days % DAYS_PER_400_YEARS as u64) as u32 | 3;
+        // Counting from long before any date keeps the divisions unsigned, and 32 bits let a loop of them vectorize.
+        const CENTURIES: i64 = 14_000;
+        const FURTHEST: i32 = 500_000_000;
+        const EPOCH: i32 = (DAYS_TO_EPOCH + CENTURIES / 4 * DAYS_PER_400_YEARS) as i32;
+        let quarter_days = 4 * (self.0.clamp(-FURTHEST, FURTHEST) + EPOCH) as u32 + 3;
+        let century = (quarter_days / DAYS_PER_400_YEARS as u32) as i32 - CENTURIES as i32;
+        let in_century = (quarter_days % DAYS_PER_400_YEARS as u32) | 3;
         from_march_year(century * 100 + (in_century / 1461) as i32, in_century % 1461 / 4)
     }
 

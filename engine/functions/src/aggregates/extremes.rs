@@ -1,12 +1,13 @@
 //! The least and the greatest value.
 
-use std::cmp::Ordering;
-
-use hivelet_serde::function::{Aggregate, Call, Functions, Input, Signature, State};
-use hivelet_serde::{DataType, Result, Value};
+use arrow_buffer::BooleanBuffer;
+use hivelet_serde::function::{Aggregate, Call, FoldFn, Functions, Input, Inputs, Signature, State};
+use hivelet_serde::{Column, DataType, Result, Value, Values};
 
 use crate::key::{self, double_order, write_stored};
-use crate::view::{View, prefix};
+use crate::operators::decimal::NARROW_PRECISION;
+use crate::operators::loops::test_each;
+use crate::view::{INLINE, View, prefix};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.aggregate("min(x)", "The least value.", extreme::<false>);
@@ -17,7 +18,7 @@ pub(super) fn register(functions: &mut Functions) {
 
 #[inline(always)]
 fn beats<const MAX: bool, T: Ord>(challenger: T, best: T) -> bool {
-    challenger.cmp(&best) == if MAX { Ordering::Greater } else { Ordering::Less }
+    if MAX { challenger > best } else { challenger < best }
 }
 
 fn extreme<const MAX: bool>(call: &Call) -> Result<Aggregate> {
@@ -30,6 +31,7 @@ fn extreme<const MAX: bool>(call: &Call) -> Result<Aggregate> {
         SmallInt => number::<MAX, i16, _>(signature, i64::from),
         Int | Date | IntervalYearMonth => number::<MAX, i32, _>(signature, |number| number),
         BigInt => number::<MAX, i64, _>(signature, |number| number),
+        Decimal { precision: ..=NARROW_PRECISION, .. } => number::<MAX, i128, _>(signature, |digits| digits as i64),
         Decimal { .. } | Timestamp | IntervalDayTime => number::<MAX, i128, _>(signature, |number| number),
         Float => number::<MAX, f32, _>(signature, |number| double_order(number.into())),
         Double => number::<MAX, f64, _>(signature, double_order),
@@ -45,46 +47,102 @@ fn number<const MAX: bool, T, R>(
 ) -> Result<Aggregate>
 where
     T: for<'a> Input<Item<'a> = T>,
-    R: State + Ord + Copy + Into<i128>,
+    R: Rank,
 {
-    #[inline(always)]
-    fn offer<const MAX: bool, R: Ord + Copy>(best: &mut Option<R>, challenger: R) {
-        if best.is_none_or(|best| beats::<MAX, _>(challenger, best)) {
-            // After the first few rows this is rare, and a branch leaves no chain from row to row.
-            std::hint::cold_path();
-            *best = Some(challenger);
-        }
-    }
+    // A state that starts at the worst rank needs no branch, so the loop vectorizes.
     signature.fold::<_, (T,), _>(
-        move |best: &mut Option<R>, value: T| offer::<MAX, R>(best, rank(value)),
-        |best, later| later.iter().for_each(|&later| offer::<MAX, R>(best, later)),
-        |best, out| best.map(|best| write_stored(best.into(), out)),
+        move |best: &mut Best<MAX, R>, value: T| best.offer(rank(value), true),
+        |best, later| best.offer(later.rank, later.found),
+        |best, out| best.found.then(|| write_stored(best.rank.into(), out)),
     )
+}
+
+/// A number that stands for a value in its order.
+trait Rank: State + Ord + Copy + Into<i128> {
+    const RANGE: [Self; 2];
+}
+
+macro_rules! ranks {
+    ($($number:ty),*) => {$(
+        impl Rank for $number {
+            const RANGE: [Self; 2] = [Self::MIN, Self::MAX];
+        }
+    )*};
+}
+ranks!(i32, i64, i128);
+
+#[derive(Clone)]
+struct Best<const MAX: bool, R> {
+    rank: R,
+    found: bool,
+}
+
+impl<const MAX: bool, R: Rank> Best<MAX, R> {
+    #[inline(always)]
+    fn offer(&mut self, rank: R, found: bool) {
+        (self.rank, self.found) = (if MAX { self.rank.max(rank) } else { self.rank.min(rank) }, self.found | found);
+    }
+}
+
+impl<const MAX: bool, R: Rank> Default for Best<MAX, R> {
+    fn default() -> Self {
+        Self { rank: R::RANGE[usize::from(!MAX)], found: false }
+    }
+}
+
+impl<const MAX: bool, R: Rank> State for Best<MAX, R> {
+    fn save(&self, out: &mut Vec<u8>) {
+        self.found.then_some(self.rank).save(out);
+    }
+
+    fn load(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Option::load(bytes)?.map_or_else(Self::default, |rank| Self { rank, found: true }))
+    }
 }
 
 /// The best string's view and bytes.
 type BestText = Option<(u128, Vec<u8>)>;
 
 fn text<const MAX: bool>(signature: Signature) -> Result<Aggregate> {
-    fn offer<const MAX: bool>(best: &mut BestText, view: u128, bytes: &[u8]) {
+    signature.fold(
+        Texts::<MAX>,
+        |best, later| later.iter().for_each(|(view, bytes)| Texts::<MAX>::offer(best, *view, bytes)),
+        |best, out| best.as_ref().map(|(_, bytes)| out.text(bytes)),
+    )
+}
+
+struct Texts<const MAX: bool>;
+
+impl<const MAX: bool> Texts<MAX> {
+    /// Whether the views alone leave it open that a string beats the best.
+    #[inline(always)]
+    fn may_beat(view: u128, best: u128) -> bool {
+        let is_same = (view as u64 ^ best as u64) | ((view >> 64) as u64 ^ (best >> 64) as u64) == 0;
+        !(beats::<MAX, _>(prefix(best), prefix(view)) | (is_same & (best as u32 <= INLINE)))
+    }
+
+    #[inline]
+    fn offer(best: &mut BestText, view: u128, bytes: &[u8]) {
         if best.as_ref().is_none_or(|(_, best)| beats::<MAX, _>(bytes, best)) {
             let (best_view, best_bytes) = best.get_or_insert_default();
             *best_view = view;
             bytes.clone_into(best_bytes);
         }
     }
-    signature.fold(
-        |best: &mut BestText, text: View| {
-            let loses = |&(best, _): &(u128, _)| {
-                beats::<MAX, _>(prefix(best), text.prefix()) | (text.is_inline() & (best == text.bits))
-            };
-            if !best.as_ref().is_some_and(loses) {
-                offer::<MAX>(best, text.bits, text.bytes());
-            }
-        },
-        |best, later| later.iter().for_each(|(view, bytes)| offer::<MAX>(best, *view, bytes)),
-        |best, out| best.as_ref().map(|(_, bytes)| out.text(bytes)),
-    )
+}
+
+impl<const MAX: bool> FoldFn<BestText, (View<'static>,)> for Texts<MAX> {
+    #[inline(always)]
+    fn apply(&self, best: &mut BestText, (text,): <(View<'static>,) as Inputs>::Items<'_>) {
+        if best.as_ref().is_none_or(|&(best, _)| Self::may_beat(text.bits, best)) {
+            Self::offer(best, text.bits, text.bytes());
+        }
+    }
+
+    fn candidates(&self, best: &BestText, arguments: &[Column]) -> Option<BooleanBuffer> {
+        let (&Some((best, _)), Values::Bytes(texts)) = (best, arguments[0].values()) else { return None };
+        Some(test_each(texts.views(), move |view| Self::may_beat(view, best)))
+    }
 }
 
 fn extreme_by<const MAX: bool>(call: &Call) -> Result<Aggregate> {

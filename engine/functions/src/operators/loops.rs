@@ -1,7 +1,9 @@
 //! The tight loops of operators that cannot fail. They run over NULL rows too, which needs no branch.
 
 use arrow_buffer::{BooleanBuffer, Buffer};
-use hivelet_serde::function::{Fixed, either_null};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use hivelet_serde::function::{Fixed, either_null, vectorized};
 use hivelet_serde::{Column, DataType, Values};
 
 /// A number that a column stores.
@@ -32,7 +34,7 @@ pub(crate) fn unary<T: Stored, R: Fixed>(
 ) -> Column {
     let values = match T::slice(&arguments[0]) {
         &[constant] => vec![operator(constant); rows],
-        values => values.iter().map(|&value| operator(value)).collect(),
+        values => collect(values.iter().map(|&value| operator(value))),
     };
     Column::from_values(result.clone(), rows, R::store(values), either_null(arguments, rows))
 }
@@ -47,11 +49,24 @@ pub(crate) fn binary<T: Stored>(
 ) -> Column {
     let values = match (T::slice(&arguments[0]), T::slice(&arguments[1])) {
         (&[a], &[b]) => vec![operator(a, b); rows],
-        (a, &[b]) => a.iter().map(|&a| operator(a, b)).collect(),
-        (&[a], b) => b.iter().map(|&b| operator(a, b)).collect(),
-        (a, b) => a.iter().zip(b).map(|(&a, &b)| operator(a, b)).collect(),
+        (a, &[b]) => collect(a.iter().map(|&a| operator(a, b))),
+        (&[a], b) => collect(b.iter().map(|&b| operator(a, b))),
+        (a, b) => collect(a.iter().zip(b).map(|(&a, &b)| operator(a, b))),
     };
     Column::from_values(result.clone(), rows, T::store(values), either_null(arguments, rows))
+}
+
+/// Unlike the standard one it is always inlined, so the loop has its caller's registers and vector instructions.
+#[inline(always)]
+fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let (mut all, mut len) = (Vec::with_capacity(items.len()), 0);
+    for (place, item) in all.spare_capacity_mut().iter_mut().zip(items) {
+        place.write(item);
+        len += 1;
+    }
+    // SAFETY: the first `len` places were just written.
+    unsafe { all.set_len(len) };
+    all
 }
 
 /// `test` of each row of two slices, of which one with a single value stands for every row.
@@ -62,8 +77,16 @@ pub(crate) fn test_pairs<T: Copy>(a: &[T], b: &[T], rows: usize, test: impl Fn(T
         (a, &[b]) => test_each(a, |a| test(a, b)),
         (&[a], b) => test_each(b, |b| test(a, b)),
         _ => {
-            let word = |(a, b): (&[T], &[T])| pack(a.iter().zip(b).map(|(&a, &b)| test(a, b)));
-            bits(a.chunks(64).zip(b.chunks(64)).map(word).collect(), rows)
+            let (a, b) = (&a[..rows], &b[..rows]);
+            pack(
+                rows,
+                #[inline(always)]
+                |start, answers| {
+                    for ((answer, &a), &b) in answers.iter_mut().zip(&a[start..]).zip(&b[start..]) {
+                        *answer = test(a, b).into();
+                    }
+                },
+            )
         }
     }
 }
@@ -71,7 +94,15 @@ pub(crate) fn test_pairs<T: Copy>(a: &[T], b: &[T], rows: usize, test: impl Fn(T
 /// `test` of each value.
 #[inline(always)]
 pub(crate) fn test_each<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-    bits(values.chunks(64).map(|chunk| pack(chunk.iter().map(|&value| test(value)))).collect(), values.len())
+    pack(
+        values.len(),
+        #[inline(always)]
+        |start, answers| {
+            for (answer, &value) in answers.iter_mut().zip(&values[start..]) {
+                *answer = test(value).into();
+            }
+        },
+    )
 }
 
 /// `rows` equal bits.
@@ -84,17 +115,24 @@ pub(crate) fn spread(bits: BooleanBuffer, rows: usize) -> BooleanBuffer {
     if bits.len() == rows { bits } else { filled(bits.value(0), rows) }
 }
 
-/// Packs up to 64 answers. Going through bytes lets the comparisons vectorize.
+/// A bit for each row. `fill` gives the rows from some start a byte each, 0 or 1, which lets the tests vectorize.
 #[inline(always)]
-fn pack(answers: impl Iterator<Item = bool>) -> u64 {
-    /// Multiplying by this gathers the low bits of eight bytes in the top one.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut bytes = [0u8; 64];
-    bytes.iter_mut().zip(answers).for_each(|(byte, answer)| *byte = answer.into());
-    let eights = bytes.as_chunks::<8>().0.iter().map(|eight| u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56);
-    eights.enumerate().fold(0, |word, (index, eight)| word | eight << (8 * index)).to_le()
+fn pack(rows: usize, fill: impl Fn(usize, &mut [u8])) -> BooleanBuffer {
+    let (mut words, mut answers) = (vec![0; rows.div_ceil(64)], [0; 1024]);
+    for (chunk, words) in words.chunks_mut(answers.len() / 64).enumerate() {
+        vectorized(
+            #[inline(always)]
+            || fill(chunk * answers.len(), &mut answers),
+        );
+        gather_bits(&answers, words);
+    }
+    BooleanBuffer::new(Buffer::from_vec(words), 0, rows)
 }
 
-fn bits(words: Vec<u64>, len: usize) -> BooleanBuffer {
-    BooleanBuffer::new(Buffer::from_vec(words), 0, len)
+fn gather_bits(answers: &[u8], words: &mut [u64]) {
+    dispatch!(Level::new(), simd => {
+        for (word, answers) in words.iter_mut().zip(answers.as_chunks::<64>().0) {
+            *word = u8x64::from_slice(simd, answers).simd_eq(1).to_bitmask().to_le();
+        }
+    });
 }

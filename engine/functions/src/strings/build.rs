@@ -1,7 +1,7 @@
 //! Joining, padding and replacing.
 
-use hivelet_serde::function::{Call, Functions, Memo, Scalar};
-use hivelet_serde::{DataType, Result, Value};
+use hivelet_serde::function::{Call, Functions, Input, Memo, Scalar, append_each, either_null};
+use hivelet_serde::{Column, DataType, Result, Value, Values};
 
 use super::search::finder;
 use super::{bounded_text, char_count, chars, check_length, declared_length, join, push_char, split_chars};
@@ -73,6 +73,9 @@ fn concat(call: &Call) -> Result<Scalar> {
         _ if call.types().all(|given| *given == DataType::Binary) => DataType::Binary,
         length => bounded_text(length),
     };
+    if result == DataType::String && call.types().all(|given| *given != DataType::Boolean) {
+        return Ok(Scalar::blocks(vec![DataType::String; call.arguments.len()], result, concat_strings));
+    }
     // A cast would write a BOOLEAN in capitals.
     let types =
         call.types().map(|given| if *given == DataType::Boolean { DataType::Boolean } else { DataType::String });
@@ -85,6 +88,15 @@ fn concat(call: &Call) -> Result<Scalar> {
             out.text_with(|out| values.iter().for_each(|value| write(value, out)));
         }
     })
+}
+
+fn concat_strings(arguments: &[Column], rows: usize) -> Result<Column> {
+    let parts: Vec<_> = arguments.iter().filter_map(|part| <&[u8]>::reader(Some(part))).collect();
+    let texts = append_each(rows, |row, out| {
+        parts.iter().for_each(|&part| out.extend_from_slice(<&[u8] as Input>::get(part, row)));
+        Ok(())
+    })?;
+    Ok(Column::from_values(DataType::String, rows, Values::Bytes(texts), either_null(arguments, rows)))
 }
 
 fn concat_with_separator(call: &Call) -> Result<Scalar> {

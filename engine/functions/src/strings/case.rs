@@ -1,7 +1,7 @@
 //! Letter case.
 
 use hivelet_serde::function::{Call, Functions, Scalar};
-use hivelet_serde::{Result, Slot};
+use hivelet_serde::{DataType, Result, Slot};
 
 use super::{bounded_text, declared_length, push_char};
 
@@ -30,6 +30,9 @@ pub(super) fn register(functions: &mut Functions) {
 fn convert(call: &Call, write: impl Fn(&[u8], &mut Vec<u8>) + Copy + Send + Sync + 'static) -> Result<Scalar> {
     let [given] = call.exactly()?;
     let result = bounded_text(declared_length(given));
+    if result == DataType::String {
+        return call.append(move |text: &[u8], out: &mut Vec<u8>| write(text, out));
+    }
     call.giving(result).write(move |text: &[u8], out: Slot| out.text_with(|out| write(text, out)))
 }
 

@@ -57,10 +57,24 @@ fn grouping_merging_and_spilling_change_nothing() {
             accumulator.update(&vec![1; rows.len()], &rows_of(&columns, &rows)).unwrap();
             accumulator
         });
-        whole.merge(&[0, 1], &*second, &[0, 1]).unwrap();
+        whole.merge_states(&[0, 1], &second.states(&[0, 1]).unwrap()).unwrap();
         whole.merge_states(&[1, 0], &third.states(&[1, 0]).unwrap()).unwrap();
         let expected = [fold(&bound, &columns, 0..0), fold(&bound, &columns, 0..ROWS)];
         assert_eq!(printed(&whole.results(0..2).unwrap()), expected, "{name}");
+    }
+}
+
+#[test]
+fn blocks_and_batches_of_rows_change_nothing() {
+    for (name, bound, columns) in cases() {
+        let mut accumulator = bound.kernel.clone().accumulator();
+        accumulator.resize(2);
+        for rows in [0..3, 3..ROWS] {
+            accumulator.update_group(0, &rows_of(&columns, &rows), rows.len()).unwrap();
+        }
+        let batches = [(0..9).collect(), Vec::new(), (9..ROWS as u32).collect()];
+        accumulator.update_batches(&[1; ROWS], &batches, &columns).unwrap();
+        assert_eq!(printed(&accumulator.results(0..2).unwrap()), vec![fold(&bound, &columns, 0..ROWS); 2], "{name}");
     }
 }
 

@@ -172,3 +172,31 @@ fn huge_strings_and_deep_documents_are_refused() {
     };
     assert!(!nested(500).is_null(0) && nested(501).is_null(0) && nested(100_000).is_null(0));
 }
+
+/// The values that Trino's tests check against Hive 3.
+#[test]
+fn bucket_hashes_are_hives() {
+    let hashes = |key: Column| [1, 2].map(|version| crate::bucket_hash(std::slice::from_ref(&key), 1, version)[0]);
+    let parsed = |text: &str, to: &str| cast_column(&constant(text, DataType::String), &to.parse().unwrap()).unwrap();
+    for (text, data_type, expected) in [
+        ("-128", "tinyint", [-128, -128]),
+        ("300", "smallint", [300, 2107031704]),
+        ("300000", "int", [300000, -678663480]),
+        ("300000000000", "bigint", [-647710651, -888935297]),
+        ("12.34", "float", [1095069860, -381747602]),
+        ("NaN", "float", [2143289344, -480354314]),
+        ("12.34", "double", [986311098, -2070733568]),
+        ("-Infinity", "double", [-1048576, 141388605]),
+        ("", "varchar(15)", [1, -965378730]),
+        ("test string", "string", [-318923937, -138301454]),
+        ("强大的Trino引擎", "string", [1688501507, 1784416344]),
+        ("1950-11-19", "date", [-6983, -431619185]),
+    ] {
+        assert_eq!(hashes(parsed(text, data_type)), expected, "{text} {data_type}");
+    }
+    let entries =
+        ["key", "123", "key2", "123456789", "key3", "-123456"].into_iter().zip(["string", "bigint"].repeat(3));
+    let entries: Vec<_> = entries.map(|(text, data_type)| parsed(text, data_type)).collect();
+    let map = evaluate(functions().find("map").unwrap(), &entries, 1).unwrap();
+    assert_eq!(hashes(map), [127880789, -1910999650]);
+}

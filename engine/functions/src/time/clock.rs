@@ -2,7 +2,7 @@
 
 use hivelet_serde::function::{Call, Functions, Memo, Optional, Scalar};
 use hivelet_serde::java::{DatePattern, Zone};
-use hivelet_serde::{Error, Result, Timestamp};
+use hivelet_serde::{Date, Error, Result, Timestamp};
 
 use super::parse::Moment;
 use crate::coerce::is_time;
@@ -24,7 +24,7 @@ pub(super) fn register(functions: &mut Functions) {
         |call| {
             // Hive gives NULL for a bad pattern here, and fails elsewhere.
             let mut patterns = Memo::default();
-            call.text(move |Moment(time): Moment, pattern: &[u8], out: &mut Vec<u8>| {
+            call.append(move |Moment(time): Moment, pattern: &[u8], out: &mut Vec<u8>| {
                 let pattern = patterns.get(pattern, |pattern| Ok(DatePattern::new(pattern).ok())).ok()?;
                 pattern.as_ref()?.format(time?, out).then_some(())
             })
@@ -33,7 +33,7 @@ pub(super) fn register(functions: &mut Functions) {
     let description = "Seconds since 1970 as text, by default `yyyy-MM-dd HH:mm:ss`.";
     functions.scalar("from_unixtime(seconds[, pattern])", description, |call| {
         let (local, mut patterns) = (local_zone(call)?, Memo::default());
-        call.text(move |seconds: i64, Optional(pattern): Optional<&[u8]>, out: &mut Vec<u8>| {
+        call.append(move |seconds: i64, Optional(pattern): Optional<&[u8]>, out: &mut Vec<u8>| {
             let time = Timestamp::from_seconds(seconds, 0);
             if pattern.is_none() && local.is_utc() && time.is_in_range() {
                 time.write_text(out);
@@ -78,7 +78,13 @@ fn unix_timestamp(call: &Call) -> Result<Scalar> {
             call.map(move |time: Timestamp, _: Optional<Option<&[u8]>>| local.to_utc(time).seconds())
         }
         Some(_) => call.map(move |text: &[u8], Optional(pattern): Optional<&[u8]>| {
-            if let Some(time) = Timestamp::parse(text).filter(|_| pattern.is_none()) {
+            let usual = match pattern {
+                None => Timestamp::parse(text),
+                Some(DEFAULT_PATTERN) if text.len() == 19 && text[10] == b' ' => Timestamp::parse(text),
+                Some(b"yyyy-MM-dd") => Date::parse(text).map(Timestamp::from_date),
+                _ => None,
+            };
+            if let Some(time) = usual {
                 return Ok(Some(local.to_utc(time).seconds()));
             }
             let (pattern, zone) = patterns.get(pattern.unwrap_or(DEFAULT_PATTERN), |text| compile(text, local))?;

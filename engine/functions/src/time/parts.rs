@@ -1,11 +1,12 @@
 //! The parts of a date or time, and cutting one down to a part.
 
-use hivelet_serde::function::{Call, Functions, Scalar};
+use hivelet_serde::function::{Call, Functions, Scalar, vectorized};
 use hivelet_serde::java::DatePattern;
 use hivelet_serde::scalar::{NANOS_PER_DAY, NANOS_PER_SECOND, SECONDS_PER_DAY};
 use hivelet_serde::{DataType, Date, IntervalDayTime, IntervalYearMonth, Result, Timestamp};
 
 use super::parse::{Day, Moment, cast_timestamp};
+use crate::operators::loops::unary;
 
 pub(super) fn register(functions: &mut Functions) {
     functions.scalar("to_date(time)", "The DATE of a timestamp, or of text that starts with a date.", |call| {
@@ -80,7 +81,15 @@ pub(super) fn register(functions: &mut Functions) {
 }
 
 fn of_day(call: &Call, part: impl Fn(Date) -> u32 + Copy + Send + Sync + 'static) -> Result<Scalar> {
-    call.map(move |Day(day): Day| day.map(|day| part(day) as i32))
+    if call.exactly()? != [&DataType::Date] {
+        return call.map(move |Day(day): Day| day.map(|day| part(day) as i32));
+    }
+    Ok(Scalar::blocks([DataType::Date], DataType::Int, move |arguments, rows| {
+        Ok(vectorized(
+            #[inline(always)]
+            || unary(arguments, rows, &DataType::Int, |days| part(Date(days)) as i32),
+        ))
+    }))
 }
 
 /// A field of the clock that counts up to `COUNT` units of `UNIT` seconds.

@@ -12,9 +12,8 @@ use hivelet_serde::function::{Accumulator, Aggregate};
 use hivelet_serde::{Block, Column, Result};
 
 use super::index::GroupIndex;
-use crate::execution::columns::{Zeros, extend, select, size_of, take};
+use crate::execution::columns::{extend, size_of, take};
 use crate::execution::expression::operands;
-use crate::execution::keys::Keys;
 use crate::execution::partition::{PARTS, Partitions, Pending};
 use crate::execution::stream::{Emit, Sink};
 use crate::execution::{Context, lock};
@@ -22,6 +21,8 @@ use crate::plan::Expr;
 
 /// A first-phase table with more groups misses the cache so often that partitioning is cheaper.
 const MAX_GROUPS: usize = 1 << 18;
+/// If keys do not come back after their run, a larger table than this gains nothing.
+const MAX_CLUSTERED_GROUPS: usize = 1 << 14;
 /// Tables with more groups than this are merged in parallel.
 const MAX_SERIAL_GROUPS: usize = 1 << 14;
 /// Splitting more often than this cannot help: what is left are single groups.
@@ -111,7 +112,8 @@ impl<'a> Grouping<'a> {
     }
 
     fn is_too_large(&self, groups: &Groups) -> bool {
-        let too_many = self.level == 0 && groups.len() > MAX_GROUPS;
+        let most = if groups.index.is_clustered() && !self.layout.in_order { MAX_CLUSTERED_GROUPS } else { MAX_GROUPS };
+        let too_many = self.level == 0 && groups.len() > most;
         too_many
             || groups.len() > 1 && self.level < MAX_LEVEL && groups.memory_size() > self.context.memory_per_thread()
     }
@@ -205,10 +207,10 @@ impl Groups {
         self.rows += block.len();
         let (keys, rest) = block.columns().split_at(layout.keys);
         let one_group = keys.is_empty() && matches!(layout.feeds[feed], Feed::Rows(_));
-        let (groups, fresh) =
-            self.index.assign(&Keys::new(keys, if one_group { 1 } else { block.len() }, Zeros::Equal)?);
+        let keys = Block::new(keys.to_vec(), if one_group { 1 } else { block.len() });
+        let (groups, fresh) = self.index.assign(&keys)?;
         if !fresh.is_empty() {
-            let keys = take(&select(block, 0..layout.keys), fresh)?.compact();
+            let keys = if fresh.len() == keys.len() { keys } else { take(&keys, fresh)? }.compact();
             self.key_bytes += size_of(&keys);
             self.keys.push(keys);
             self.accumulators.iter_mut().for_each(|accumulator| accumulator.resize(self.index.len()));
@@ -217,9 +219,14 @@ impl Groups {
             let mut states = self.accumulators.iter_mut().zip(rest);
             return states.try_for_each(|(accumulator, states)| accumulator.merge_states(&groups, states));
         };
+        let batches = (calls.len() > 2).then(|| batches(&groups, self.len())).flatten();
         calls.iter().try_for_each(|(function, args)| {
             let (accumulator, args) = (&mut self.accumulators[*function], operands(args, block)?);
-            if one_group { accumulator.update_group(0, &args, block.len()) } else { accumulator.update(&groups, &args) }
+            match &batches {
+                _ if one_group => accumulator.update_group(0, &args, block.len()),
+                Some(batches) => accumulator.update_batches(&groups, batches, &args),
+                None => accumulator.update(&groups, &args),
+            }
         })
     }
 
@@ -250,4 +257,20 @@ impl Groups {
         }
         Ok(())
     }
+}
+
+/// If there are few groups, the rows of each, a stretch at a time. A state can then stay in registers.
+fn batches(groups: &[u32], count: usize) -> Option<Vec<Vec<u32>>> {
+    /// The values of so many rows stay in the nearest cache while each group picks out its own.
+    const STRETCH: usize = 1024;
+    if count > 16 || groups.len() < 16 * count {
+        return None;
+    }
+    let mut batches = Vec::new();
+    for (start, groups) in (0..).step_by(STRETCH).zip(groups.chunks(STRETCH)) {
+        let mut members: Vec<_> = (0..count).map(|_| Vec::with_capacity(groups.len())).collect();
+        (start..).zip(groups).for_each(|(row, &group)| members[group as usize].push(row));
+        batches.append(&mut members);
+    }
+    Some(batches)
 }

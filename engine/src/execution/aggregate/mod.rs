@@ -3,6 +3,7 @@
 //! The arguments of a DISTINCT aggregate are first grouped with the keys. What is left of them then joins the other
 //! aggregates, so the input is read once, and all of it runs in parallel and spills.
 
+mod codes;
 mod grouping;
 mod index;
 
@@ -11,7 +12,7 @@ use hivelet_serde::{Block, Column, DataType, Result, Value};
 pub use index::GroupIndex;
 
 use super::columns::{has_floats, select};
-use super::expression::Projection;
+use super::projection::Projection;
 use super::sort::{Order, sort_streams};
 use super::stream::{Sink, Stream};
 use super::{Context, Demand, position_or_push};

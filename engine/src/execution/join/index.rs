@@ -1,12 +1,13 @@
 //! Finds the rows of a join's held side that have a given key.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use arrow_buffer::BooleanBuffer;
 use hivelet_serde::{Block, Result};
 
 use crate::execution::Context;
-use crate::execution::columns::{Zeros, select};
+use crate::execution::columns::{Zeros, rows_where, select};
 use crate::execution::keys::{Keys, with_width};
 
 /// Chains of rows, each in rising order. A link is one more than a row's number, and 0 ends a chain.
@@ -90,6 +91,7 @@ impl Index {
     /// Starts to look up the keys in some columns of `block`.
     pub fn lookup(&self, block: &Block, columns: &[usize]) -> Result<Matches<'_>> {
         let keys = keys_of(block, columns)?;
+        let mut repeats = self.chained;
         let links = match &self.addressing {
             Addressing::Direct(span) => {
                 let mut links: Vec<_> = keys.words().iter().map(|&word| self.heads[span.offset(word)]).collect();
@@ -98,11 +100,41 @@ impl Index {
                 }
                 links
             }
-            Addressing::Hashed(_) => {
-                keys.hashes().into_iter().map(|hash| self.heads[hash as usize & (self.heads.len() - 1)]).collect()
+            Addressing::Hashed(held) => {
+                let mut links = keys.hashes();
+                links.iter_mut().for_each(|link| *link = self.heads[*link as usize & (self.heads.len() - 1)]);
+                with_width!(held.width(), W => {
+                    self.seek::<W>(held, &keys, &mut links);
+                    if repeats {
+                        let mut seconds: Vec<_> = links.iter().map(|&link| self.after(link)).collect();
+                        self.seek::<W>(held, &keys, &mut seconds);
+                        repeats = seconds.iter().any(|&link| link != 0);
+                    }
+                });
+                links
             }
         };
-        Ok(Matches { index: self, keys, links, row: 0 })
+        Ok(Matches { index: self, keys, links, repeats, row: 0 })
+    }
+
+    /// Moves each link along its chain to the first row that has its key.
+    ///
+    /// All take one step at a time, with no branch, so that their loads wait for memory together.
+    fn seek<const W: usize>(&self, held: &Keys, keys: &Keys, links: &mut [u32]) {
+        let mut open = rows_where(0..links.len() as u32, |row| links[row] != 0);
+        while !open.is_empty() {
+            open = rows_where(open.into_iter(), |row| !keys.equal::<W>(row, held, links[row] as usize - 1));
+            open = rows_where(open.into_iter(), |row| {
+                links[row] = self.after(links[row]);
+                links[row] != 0
+            });
+        }
+    }
+
+    /// The next link of a chain that is not empty, or 0.
+    #[inline(always)]
+    fn after(&self, link: u32) -> u32 {
+        select_unpredictable(link == 0, 0, self.next[link.saturating_sub(1) as usize].load(Relaxed))
     }
 }
 
@@ -111,13 +143,8 @@ fn link(buckets: &[u32], first: u32, heads: &mut [u32], next: &[AtomicU32]) -> b
     const CHUNK: usize = 1024;
     let mut chained = false;
     for (chunk, buckets) in buckets.chunks(CHUNK).enumerate().rev() {
-        // Picking the rows first avoids a branch that cannot be predicted.
-        let (mut own, mut count) = ([0; CHUNK], 0);
-        for (offset, bucket) in buckets.iter().enumerate() {
-            own[count % CHUNK] = offset;
-            count += usize::from((bucket.wrapping_sub(first) as usize) < heads.len());
-        }
-        for &offset in own[..count].iter().rev() {
+        let is_own = |offset: usize| (buckets[offset].wrapping_sub(first) as usize) < heads.len();
+        for offset in rows_where(0..buckets.len() as u32, is_own).into_iter().rev().map(|offset| offset as usize) {
             let row = chunk * CHUNK + offset;
             let later = std::mem::replace(&mut heads[(buckets[offset] - first) as usize], row as u32 + 1);
             next[row].store(later, Relaxed);
@@ -131,8 +158,10 @@ fn link(buckets: &[u32], first: u32, heads: &mut [u32], next: &[AtomicU32]) -> b
 pub struct Matches<'a> {
     index: &'a Index,
     keys: Keys,
-    /// For each row, the rest of its chain.
+    /// For each row, the rest of its chain, from a row that has its key.
     links: Vec<u32>,
+    /// Whether a row may have more than one pair.
+    repeats: bool,
     row: usize,
 }
 
@@ -160,30 +189,23 @@ impl Matches<'_> {
 
     /// The next pairs, in order, and about as many as a block holds. With `first_only`, a row has one at most.
     pub fn next_pairs(&mut self, first_only: bool) -> Pairs {
-        let index = self.index;
-        let follow = index.chained && !first_only;
-        match &index.addressing {
-            Addressing::Direct(_) if !follow => self.heads(),
-            Addressing::Direct(_) => self.walk(follow, |_, _, _| true),
+        match &self.index.addressing {
+            _ if first_only || !self.repeats => self.heads(),
+            Addressing::Direct(_) => self.walk(|_, _, _| true),
             Addressing::Hashed(held) => {
-                with_width!(held.width(), W => self.walk(follow, |keys, row, other| keys.equal::<W>(row, held, other)))
+                with_width!(held.width(), W => self.walk(|keys, row, other| keys.equal::<W>(row, held, other)))
             }
         }
     }
 
     fn heads(&mut self) -> Pairs {
-        let (mut probe, mut count) = (vec![0; self.links.len()], 0);
-        for (row, &link) in (0..).zip(&self.links) {
-            probe[count] = row;
-            count += usize::from(link != 0);
-        }
-        probe.truncate(count);
+        let probe = rows_where(0..self.links.len() as u32, |row| self.links[row] != 0);
         self.row = self.links.len();
         Pairs { build: probe.iter().map(|&row| self.links[row as usize] - 1).collect(), probe }
     }
 
     #[inline]
-    fn walk(&mut self, follow: bool, equal: impl Fn(&Keys, usize, usize) -> bool) -> Pairs {
+    fn walk(&mut self, equal: impl Fn(&Keys, usize, usize) -> bool) -> Pairs {
         let most = self.links.len().max(4096);
         let mut pairs =
             Pairs { probe: Vec::with_capacity(self.links.len()), build: Vec::with_capacity(self.links.len()) };
@@ -198,9 +220,6 @@ impl Matches<'_> {
                     }
                     pairs.probe.push(row as u32);
                     pairs.build.push(other as u32);
-                    if !follow {
-                        break;
-                    }
                 }
                 link = self.index.next[other].load(Relaxed);
             }

@@ -17,7 +17,7 @@ use table::{Partner, Table};
 
 use super::buffer::Buffer;
 use super::demand::{Hint, used_columns};
-use super::expression::Projection;
+use super::projection::Projection;
 use super::stream::{Emit, Sink};
 use super::{Context, Demand, position_or_push};
 use crate::plan::{Expr, Join, JoinKey, JoinKind, NullKeys, Plan, Side};

@@ -9,7 +9,8 @@ use hivelet_serde::parallel::{Lane, Source, Task};
 use hivelet_serde::{Block, Column, DataFile, DataType, Predicate, ReadRequest, Result, RowFilter, Value, Wanted};
 
 use super::demand::Hint;
-use super::expression::{Projection, is_volatile, matches};
+use super::expression::{is_volatile, matches};
+use super::projection::Projection;
 use super::stream::{Sink, Stream};
 use super::{Context, Demand, lock};
 use crate::plan::{Expr, FileGroup, Named, Op, Scan, ScanField};

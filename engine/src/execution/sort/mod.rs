@@ -1,5 +1,6 @@
 //! Stable sorts: of the first rows, in memory, or through runs on disk.
 
+mod packed;
 mod permutation;
 mod runs;
 
@@ -17,8 +18,8 @@ use runs::Runs;
 use super::buffer::Buffer;
 use super::columns::{Zeros, canonical, select, size_of, take};
 use super::demand::used_columns;
-use super::expression::Projection;
 use super::memory::Reservation;
+use super::projection::Projection;
 use super::stream::Sink;
 use super::{Context, Demand, lock, position_or_push};
 use crate::plan::{Expr, Plan, Sort, SortKey};

@@ -28,6 +28,9 @@ pub fn permutation(context: &Context, block: &Block, order: &[Order]) -> Result<
     if rows < 2 || order.is_empty() {
         return Ok((0..rows as u32).collect());
     }
+    if let Some(sorted) = super::packed::permutation(context, block, order) {
+        return Ok(sorted);
+    }
     let field =
         |key: &Order| SortField::new_with_options(block.columns()[key.column].data_type().physical(), key.options);
     let converter = RowConverter::new(order.iter().map(field).collect())?;
@@ -107,11 +110,7 @@ impl SortKeys {
             context.in_parallel(rows, entries.chunks(CHUNK).collect(), |chunk| self.survey(chunk, first, depth));
         let (positions, deeper) = surveys.into_iter().reduce(Survey::merge)?.positions(depth);
         context.in_parallel(rows, entries.chunks_mut(CHUNK).collect(), |chunk| self.fill(chunk, &positions, depth));
-        let mut parts = vec![entries];
-        while parts.len() < context.options.threads && parts[0].len() > CHUNK {
-            parts = context.in_parallel(rows, parts, halve).into_iter().flatten().collect();
-        }
-        context.in_parallel(rows, parts, <[Entry]>::sort_unstable);
+        sort_on_threads(context, entries);
         deeper
     }
 
@@ -140,8 +139,17 @@ impl SortKeys {
     }
 }
 
+/// Sorts numbers, on all threads if they are many.
+pub fn sort_on_threads<T: Ord + Send>(context: &Context, entries: &mut [T]) {
+    let (rows, mut parts) = (entries.len(), vec![entries]);
+    while parts.len() < context.options.threads && parts[0].len() > CHUNK {
+        parts = context.in_parallel(rows, parts, halve).into_iter().flatten().collect();
+    }
+    context.in_parallel(rows, parts, <[T]>::sort_unstable);
+}
+
 /// The smaller half of the entries, and the larger.
-fn halve(entries: &mut [Entry]) -> [&mut [Entry]; 2] {
+fn halve<T: Ord>(entries: &mut [T]) -> [&mut [T]; 2] {
     let middle = entries.len() / 2;
     if !entries.is_sorted() {
         entries.select_nth_unstable(middle);

@@ -81,3 +81,26 @@ fn a_sort_of_groups_breaks_ties_by_their_keys() {
     let keys = vec![SortKey { expr: column(&without_key, 0), descending: false, nulls_first: true }];
     check(3, &Plan::Sort(Box::new(without_key), Sort { keys, limit: Some(300) }), &expected, 400_000);
 }
+
+#[test]
+fn keys_in_runs_or_in_a_widening_range_are_grouped() {
+    for seed in 0..6 {
+        let random = &mut Rng::with_seed(seed);
+        let mut rows = random_rows(random, if seed == 0 { 50_000 } else { 6000 }, &[3, 5]);
+        for (number, row) in (0..).zip(&mut rows) {
+            let key = [number / 3, number / 4 % 700, random.i64(0..=number / 40) << 3][seed as usize % 3];
+            row[0] = Some(key).filter(|_| seed < 3 || number % 2500 != 2499);
+            row[1] = row[1].filter(|_| seed % 3 == 2);
+        }
+        let input = Plan::Shared(Arc::new(in_parts(&block(&rows, &[Spelling::Plain; 3]))));
+        let summary = |(key, rows): (Row, Vec<&Row>)| {
+            let numbers = || rows.iter().filter_map(|row| row[2]);
+            [key, vec![numbers().min(), numbers().max(), Some(numbers().sum())]].concat()
+        };
+        let expected: Vec<_> = groups(&rows, |row| row[..2].to_vec()).into_iter().map(summary).collect();
+        let calls = ["min", "max", "sum"].map(|name| aggregate(name, vec![column(&input, 2)], false)).into();
+        let grouped = Aggregate { keys: vec![column(&input, 0), column(&input, 1)], calls, ..Aggregate::default() };
+        let expected = lines(&[block(&expected, &[Spelling::Plain; 5])]);
+        check(seed, &Plan::Aggregate(Box::new(input), grouped), &expected, 2_000_000);
+    }
+}

@@ -134,3 +134,28 @@ fn a_sort_and_a_window_of_ten_times_the_memory_limit() {
     let expected = block(&rows, &[&spellings[..], &[Spelling::Plain]].concat());
     check_spills(&input, &Plan::Window(Box::new(in_parts(&input)), window), &lines(&[expected]));
 }
+
+#[test]
+fn running_windows_carry_on_through_the_parts_of_a_partition() {
+    for (seed, peers, range) in [(0, 3, true), (1, 900, true), (2, 3, false), (3, 900, false)] {
+        let mut rows = random_rows(&mut Rng::with_seed(seed), 4000, &[peers]);
+        let input = in_parts(&block(&rows, &[Spelling::Plain; 2]));
+        rows.sort();
+        let (mut expected, mut total) = (Vec::new(), 0);
+        let names = if seed == 2 { &["sum", "row_number"][..] } else { &["sum", "row_number", "rank", "dense_rank"] };
+        for (dense, peers) in (1..).zip(rows.chunk_by(|a, b| a[0] == b[0])) {
+            let (rank, with_peers) =
+                (expected.len() as i64 + 1, total + peers.iter().flat_map(|row| row[1]).sum::<i64>());
+            for (number, row) in (rank..).zip(peers) {
+                total += row[1].unwrap();
+                let results = [if range { with_peers } else { total }, number, rank, dense].map(Some);
+                expected.push([row, &results[..names.len()]].concat());
+            }
+        }
+        let frame = Frame { range, start: None, end: Some(0) };
+        let calls = names.iter().map(|name| window_call(name, vec![column(&input, 1)], false, frame)).collect();
+        let order_by = vec![SortKey { expr: column(&input, 0), descending: false, nulls_first: true }];
+        let plan = Plan::Window(Box::new(input), Window { partition_by: Vec::new(), order_by, calls });
+        check(seed, &plan, &lines(&[block(&expected, &vec![Spelling::Plain; 2 + names.len()])]), 60_000);
+    }
+}

@@ -2,18 +2,16 @@
 
 use arrow_array::UInt32Array;
 use hivelet_serde::function::{Position, WindowKernel};
-use hivelet_serde::{Column, Result};
+use hivelet_serde::{Block, Column, Result};
 
 use crate::execution::aggregate::GroupIndex;
-use crate::execution::columns::Zeros;
-use crate::execution::keys::Keys;
 
 /// Evaluates `kernel` so that it sees equal arguments once in each frame.
 pub fn evaluate(kernel: &dyn WindowKernel, args: &[Column], positions: &[Position]) -> Result<Column> {
     let len = positions.len();
     let expand = |arg: &Column| if arg.len() == len { Ok(arg.clone()) } else { arg.repeat(0, len) };
     let args = args.iter().map(expand).collect::<Result<Vec<_>>>()?;
-    let (groups, firsts) = GroupIndex::default().assign(&Keys::new(&args, len, Zeros::Equal)?);
+    let (groups, firsts) = GroupIndex::default().assign(&Block::new(args.clone(), len))?;
     // For each row, one more than the last row before it that has the same arguments, or 0.
     let mut latest = vec![0; firsts.len()];
     let earlier: Vec<u32> =

@@ -6,7 +6,7 @@ use hivelet_serde::function::Position;
 use hivelet_serde::{Block, Column, Error, Result, Value};
 
 use crate::execution::columns::{Zeros, select};
-use crate::execution::keys::{Keys, with_width};
+use crate::execution::keys::Keys;
 use crate::execution::sort::Order;
 use crate::plan::Frame;
 
@@ -32,14 +32,18 @@ pub fn positions(block: &Block, partition_by: &[Order], order_by: &[Order]) -> R
 
 /// Whether each row's keys differ from those of the row before.
 fn changes(block: &Block, order: &[Order]) -> Result<Vec<bool>> {
-    let keys = Keys::new(select(block, order.iter().map(|key| key.column)).columns(), block.len(), Zeros::Equal)?;
-    Ok(
-        with_width!(keys.width(), W => (0..keys.len()).map(|row| row == 0 || !keys.equal::<W>(row, &keys, row - 1)).collect()),
-    )
+    Ok(Keys::new(select(block, order.iter().map(|key| key.column)).columns(), block.len(), Zeros::Equal)?.changes())
 }
 
 /// Gives each position its frame.
 pub fn set_frames(positions: &mut [Position], frame: Frame, block: &Block, order_by: &[Order]) {
+    if let Frame { start: None, end: None | Some(0), range } = frame {
+        for (after, position) in (1..).zip(positions) {
+            let current = if range { position.peers.end } else { after };
+            position.frame = position.partition.start..frame.end.map_or(position.partition.end, |_| current);
+        }
+        return;
+    }
     let key = order_by.first().map(|key| &block.columns()[key.column]);
     let mut cursors = [0, 0];
     for (row, position) in (0..).zip(positions) {

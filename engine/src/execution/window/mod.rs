@@ -2,13 +2,17 @@
 
 mod distinct;
 mod frames;
+mod running;
 
+use hivelet_serde::function::Position;
 use hivelet_serde::{Block, Column, Result};
+use running::Runner;
 
 use super::buffer::merge_blocks;
 use super::columns::{Zeros, canonical, extend, has_floats, keep_used, select, take, unused};
 use super::demand::used_columns;
-use super::expression::{Projection, operands};
+use super::expression::operands;
+use super::projection::Projection;
 use super::sort::{Order, Sorted, comparator, partition_point, sort_into_batches};
 use super::spill::{Store, Stored};
 use super::stream::{Emit, Sink};
@@ -123,8 +127,11 @@ impl<'a> Windows<'a> {
         Ok(())
     }
 
-    /// Yields a whole partition. Only the columns that the functions read are in memory together.
+    /// Yields a whole partition. At most the columns that the functions read are in memory together.
     fn close(&self, OpenPartition { blocks, .. }: OpenPartition, sink: Sink) -> Result<()> {
+        if let Some(runner) = Runner::new(self) {
+            return runner.run(blocks, sink);
+        }
         let (mut starts, mut rows) = (Vec::new(), 0);
         for stored in &blocks {
             starts.push(rows);
@@ -143,21 +150,29 @@ impl<'a> Windows<'a> {
 
     /// A column for each call, given some whole, sorted partitions.
     fn results(&self, block: &Block, partition_by: &[Order]) -> Result<Vec<Column>> {
+        self.results_by(block, partition_by, |_, call, args, positions| match &*call.function.kernel {
+            kernel if call.distinct => distinct::evaluate(kernel, args, positions),
+            kernel => kernel.evaluate(args, positions),
+        })
+    }
+
+    /// What `evaluate` makes of each call, given also its number, its arguments and its rows' positions.
+    fn results_by(
+        &self,
+        block: &Block,
+        partition_by: &[Order],
+        mut evaluate: impl FnMut(usize, &WindowCall, &[Column], &[Position]) -> Result<Column>,
+    ) -> Result<Vec<Column>> {
         let mut positions = frames::positions(block, partition_by, self.order_by)?;
         let mut framed = None;
-        let result = |call: &Option<WindowCall>| {
+        let result = |(number, call): (usize, &Option<WindowCall>)| {
             let Some(call) = call else { return Ok(unused(block.len())) };
             self.context.check_cancelled()?;
             if framed.replace(call.frame) != Some(call.frame) {
                 frames::set_frames(&mut positions, call.frame, block, self.order_by);
             }
-            let (args, kernel) = (operands(&call.args, block)?, &*call.function.kernel);
-            if call.distinct {
-                distinct::evaluate(kernel, &args, &positions)
-            } else {
-                kernel.evaluate(&args, &positions)
-            }
+            evaluate(number, call, &operands(&call.args, block)?, &positions)
         };
-        self.calls.iter().map(result).collect()
+        self.calls.iter().enumerate().map(result).collect()
     }
 }

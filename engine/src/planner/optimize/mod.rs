@@ -8,6 +8,7 @@ mod limits;
 mod predicates;
 mod projections;
 mod prune;
+mod repeats;
 mod shared_source;
 mod simplify;
 
@@ -34,7 +35,7 @@ const BEFORE_LISTING: [Pass; 3] =
     [("fold", simplify::fold_constants), ("factor", simplify::factor_disjunctions), PUSHDOWN];
 
 /// These may weigh the sizes of the files.
-const AFTER_LISTING: [Pass; 7] = [
+const AFTER_LISTING: [Pass; 8] = [
     ("semijoin", join_order::sink_semi_joins),
     ("joinorder", join_order::reorder),
     ("hashjoin", hash_joins::find_keys),
@@ -42,6 +43,7 @@ const AFTER_LISTING: [Pass; 7] = [
     PRUNE,
     ("merge", projections::merge),
     ("buildside", hash_joins::choose_build_sides),
+    ("share", repeats::share),
 ];
 
 pub(super) fn optimize(plan: &mut Plan, planner: &Planner) -> Result<()> {

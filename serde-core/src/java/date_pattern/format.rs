@@ -42,9 +42,18 @@ impl DatePattern {
                 b's' => clock.second(),
                 _ => clock.nanosecond() / 1_000_000,
             };
-            let mut digits = itoa::Buffer::new();
-            let digits = digits.format(number).as_bytes();
-            out.extend(std::iter::repeat_n(b'0', width.saturating_sub(digits.len())).chain(digits.iter().copied()));
+            let pair = |number: u32| [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8];
+            match (width, number) {
+                (2, ..100) => out.extend_from_slice(&pair(number)),
+                (4, ..10_000) => out.extend_from_slice([pair(number / 100), pair(number % 100)].as_flattened()),
+                _ => {
+                    let mut digits = itoa::Buffer::new();
+                    let digits = digits.format(number).as_bytes();
+                    out.extend(
+                        std::iter::repeat_n(b'0', width.saturating_sub(digits.len())).chain(digits.iter().copied()),
+                    );
+                }
+            }
         }
         true
     }
