@@ -54,4 +54,5 @@ def writers(root: Path, size: float) -> list[Job]:
         **dict.fromkeys(["sequencefile", "rcfile", "xmlfile"], ()),
     }
     tables = {"t": lineitem(root, size, "parquet")}
-    return [Job("from Parquet", f"to {into}", tables, "SELECT * FROM t", peers[into], into) for into in peers]
+    jobs = [Job("from Parquet", f"to {into}", tables, "SELECT * FROM t", peers[into], into) for into in peers]
+    return [*jobs, Job("from Parquet", "printed", tables, "SELECT * FROM t", ())]

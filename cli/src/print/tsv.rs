@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hivelet_serde::{Block, Encoder, Result, Schema, Sink};
+use hivelet_serde::{Block, Encoder, Printer, RecordBuffer, Result, Schema, Sink};
 
 pub struct Tsv {
     pub header: Option<Schema>,
@@ -20,16 +20,19 @@ impl Encoder for Tsv {
     }
 
     fn encode(&self, blocks: &[Block]) -> Result<Vec<u8>> {
-        let mut text = Vec::with_capacity(self.chunk_size());
-        for row in blocks.iter().flat_map(Block::rows) {
-            for value in row.values() {
-                value.write_text(&mut text);
-                text.push(b'\t');
-            }
-            text.pop_if(|last| *last == b'\t');
-            text.push(b'\n');
+        let mut lines = RecordBuffer::terminated_by(b"\n");
+        lines.reserve(self.chunk_size());
+        for block in blocks {
+            let columns = block.columns();
+            // Text that is not ASCII may not be UTF-8 either.
+            let (null, ordinary) = (Some(b"NULL".into()), 0..=0x7F);
+            let printer = Printer { null, ordinary, ..Printer::separated(columns.len(), b"\t") };
+            printer.print(block, &mut lines, &mut |column, row, out| {
+                columns[column].value(row).write_text(out);
+                Ok(())
+            })?;
         }
-        Ok(text)
+        Ok(lines.into_bytes())
     }
 
     fn append(&self, sink: &mut Sink, chunk: Vec<u8>) -> Result<()> {

@@ -25,19 +25,38 @@ impl<'a> Cursor<'a> {
         Ok(self.take(LEN)?.try_into().expect("as many as were taken"))
     }
 
-    /// An `int` or a `long`. Up to eight bytes are read as one word, with no branch on their count.
+    /// An `int` or a `long`.
     #[inline(always)]
     pub fn long(&mut self) -> Result<i64> {
-        let word = self.0.first_chunk().map_or(CONTINUES, |&word| u64::from_le_bytes(word));
-        let ends = !word & CONTINUES;
-        if ends == 0 {
-            return self.long_by_bytes();
+        match self.short_long() {
+            Some(long) => Ok(long),
+            None => self.long_by_bytes(),
         }
+    }
+
+    /// One of up to eight bytes, read as a word with no branch on their count. Takes nothing if it gives `None`.
+    #[inline(always)]
+    pub fn short_long(&mut self) -> Option<i64> {
+        let word = u64::from_le_bytes(*self.0.first_chunk()?);
+        let ends = Some(!word & CONTINUES).filter(|&ends| ends != 0)?;
         self.0 = &self.0[ends.trailing_zeros() as usize / 8 + 1..];
         let sevens = word & (ends ^ (ends - 1));
         let fourteens = sevens & 0x007F_007F_007F_007F | (sevens & 0x7F00_7F00_7F00_7F00) >> 1;
         let halves = fourteens & 0x0000_3FFF_0000_3FFF | (fourteens & 0x3FFF_0000_3FFF_0000) >> 2;
-        Ok(from_zigzag(halves & 0x0FFF_FFFF | (halves >> 32) << 28))
+        Some(from_zigzag(halves & 0x0FFF_FFFF | (halves >> 32) << 28))
+    }
+
+    /// The digits of a decimal of up to eight bytes, read likewise. `size` is that of its `fixed`.
+    #[inline(always)]
+    pub fn short_decimal(&mut self, size: Option<usize>) -> Option<i64> {
+        let (len, rest) = match (size, self.0) {
+            (Some(size), rest) => (size, rest),
+            (None, [len, rest @ ..]) => (usize::from(len.rotate_right(1)), rest),
+            (None, []) => return None,
+        };
+        let word = i64::from_be_bytes(*rest.first_chunk().filter(|_| (1..=8).contains(&len))?);
+        self.0 = &rest[len..];
+        Some(word >> (64 - 8 * len))
     }
 
     #[inline(always)]

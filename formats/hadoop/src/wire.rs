@@ -1,5 +1,7 @@
 //! Hadoop's encodings of numbers and strings.
 
+use std::hint::select_unpredictable;
+
 use hivelet_serde::{Error, Result};
 
 /// Bytes that are read from the front.
@@ -83,6 +85,14 @@ impl<'a> Cursor<'a> {
 #[inline(always)]
 pub fn vlong_size(first: u8) -> usize {
     if first as i8 >= -112 { 1 } else { 9 - usize::from(first & 7) }
+}
+
+/// The VLong that `head` starts with, and its size. It has no branch on that size, which is often unpredictable.
+#[inline(always)]
+pub fn peek_vlong(&[first, ref rest @ ..]: &[u8; 9]) -> (i64, usize) {
+    let size = 8 - usize::from(first & 7);
+    let (magnitude, first) = (big_endian(rest, size) as i64, first as i8);
+    select_unpredictable(first >= -112, (first.into(), 1), (magnitude ^ -i64::from(first < -120), size + 1))
 }
 
 /// The number in the first `size` bytes, which are 1 to 8. Bytes that follow make it one load.

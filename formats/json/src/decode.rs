@@ -43,6 +43,9 @@ impl Decoder<'_> {
     /// Appends the values of `cells` at `rows`.
     pub fn column(&mut self, plan: &mut Plan, cells: &[Token], rows: &[u32], out: &mut ColumnBuilder) -> Result<()> {
         let &mut Plan::Scalar(scalar) = plan else {
+            if self.by_level(plan, rows.iter().map(|&row| cells[row as usize]), out)? {
+                return Ok(());
+            }
             out.reserve(rows.len());
             return rows.iter().try_for_each(|&row| self.nested(plan, cells[row as usize], out.push()));
         };
@@ -103,13 +106,7 @@ impl Decoder<'_> {
     fn fields(&mut self, fields: &mut Fields, plans: &mut [Plan], object: Token, mut out: StructWriter) -> Result<()> {
         let mut guess = 0;
         for (key, value) in self.parsed.members(object) {
-            let Some(leader) = fields.find(self.parsed.text(key, self.scratch), guess) else {
-                if self.options.refuse_unknown_keys {
-                    return Err(unknown_key(self.parsed.raw(key)));
-                }
-                continue;
-            };
-            guess = leader + 1;
+            let Some(leader) = self.leader(fields, key, &mut guess)? else { continue };
             if let Some(slot) = out.field(leader) {
                 self.value(&mut plans[leader], value, slot)?;
             }
@@ -118,6 +115,18 @@ impl Decoder<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The first field that `key` fills, which is most likely `guess`. Moves that on to the next.
+    #[inline(always)]
+    pub fn leader(&mut self, fields: &mut Fields, key: Token, guess: &mut usize) -> Result<Option<usize>> {
+        let leader = fields.find(self.parsed.text(key, self.scratch), *guess);
+        match leader {
+            Some(leader) => *guess = leader + 1,
+            None if self.options.refuse_unknown_keys => return Err(unknown_key(self.parsed.raw(key))),
+            None => {}
+        }
+        Ok(leader)
     }
 
     fn map_key(&mut self, plan: &Plan, key: Token, slot: Slot<'_>) {

@@ -77,6 +77,10 @@ impl Framing for JsonFraming {
         self.scan(bytes, 0, End::Unknown, &mut Tape::default(), spans)
     }
 
+    fn likely_start(&self, bytes: &[u8]) -> Option<usize> {
+        memchr::memchr_iter(b'\n', bytes).find(|&end| bytes.get(end + 1) == Some(&b'{')).map(|end| end + 1)
+    }
+
     fn boundary(&self, bytes: &[u8]) -> Result<usize> {
         match memchr::memrchr_iter(b'\n', bytes).find(|&line_end| is_seam(bytes, line_end)) {
             Some(line_end) => Ok(line_end + 1),

@@ -3,14 +3,13 @@
 //! Records mostly repeat the gaps of those before, so one comparison replaces the parsing and look-up of a key.
 //! This is only a cache: no result depends on it.
 
-use std::hash::{BuildHasher, Hasher};
-
-use fearless_simd::{prelude::*, u8x32};
-use hashbrown::{DefaultHashBuilder, HashTable};
+use fearless_simd::{prelude::*, u8x32, u8x64};
 
 /// The longest gap that is remembered. Others are parsed each time.
 pub const LONGEST: usize = 64;
 const MAX_GAPS: usize = 4096;
+/// The size of the hash table, which is never more than half full.
+const SLOTS: usize = 2 * MAX_GAPS;
 
 /// The number that stands for what comes before a record's first gap.
 pub const START: usize = 0;
@@ -48,14 +47,14 @@ impl Gap {
 #[derive(Clone, Debug)]
 pub struct Gaps {
     all: Vec<Gap>,
-    numbers: HashTable<u32>,
-    hasher: DefaultHashBuilder,
+    /// Open addressing by [`hash`], with 0 for a free slot. It is made for the first gap.
+    numbers: Vec<u16>,
 }
 
 impl Default for Gaps {
     fn default() -> Self {
         let placeholder = Gap { text: [0; LONGEST], mask: 0, length: 0, field: 0, next: 0 };
-        Self { all: vec![placeholder; 2], numbers: HashTable::new(), hasher: DefaultHashBuilder::default() }
+        Self { all: vec![placeholder; 2], numbers: Vec::new() }
     }
 }
 
@@ -73,20 +72,24 @@ impl Gaps {
         self.all[last].next = next as u32;
     }
 
-    /// The number and field of the gap that is the first `length` bytes of `window`.
+    /// A known gap that `window` starts with and that may follow gap `last`, and its number.
     #[inline(always)]
-    pub fn find<S: Simd>(&self, simd: S, window: &[u8; LONGEST], length: usize) -> Option<(usize, u32)> {
-        for &number in self.numbers.iter_hash(hash(&self.hasher, window, length.min(LONGEST))) {
-            let gap = &self.all[number as usize];
-            if gap.length == length && gap.starts(simd, window) {
-                return Some((number as usize, gap.field));
-            }
+    pub fn find<S: Simd>(&self, simd: S, window: &[u8; LONGEST], last: usize) -> Option<(usize, &Gap)> {
+        if (last == START) != (window[0] == b'{') {
+            return None;
         }
-        None
+        let mut slot = hash(simd, window)?;
+        loop {
+            let number = usize::from(*self.numbers.get(slot % SLOTS).filter(|&&number| number != 0)?);
+            if self.all[number].starts(simd, window) {
+                return Some((number, &self.all[number]));
+            }
+            slot += 1;
+        }
     }
 
-    /// Remembers a gap if it can, and gives its number.
-    pub fn add(&mut self, text: &[u8], field: u32) -> usize {
+    /// Remembers a gap that was not found, if it can, and gives its number.
+    pub fn add<S: Simd>(&mut self, simd: S, text: &[u8], field: u32) -> usize {
         // The same bytes could start a longer gap if they end in the `=` of `=>`, or in a comment.
         let open_ended = text.ends_with(b"=") || text.contains(&b'#') || text.windows(2).any(|pair| pair == b"//");
         if open_ended || text.len() > LONGEST || self.all.len() == MAX_GAPS {
@@ -94,21 +97,31 @@ impl Gaps {
         }
         let (number, length) = (self.all.len(), text.len());
         let text = std::array::from_fn(|at| text.get(at).copied().unwrap_or(0));
+        let Some(mut slot) = hash(simd, &text) else { return UNKNOWN };
         self.all.push(Gap { text, mask: u64::MAX >> (LONGEST - length), length, field, next: 0 });
-        let hash_of =
-            |&number: &u32| hash(&self.hasher, &self.all[number as usize].text, self.all[number as usize].length);
-        self.numbers.insert_unique(hash_of(&(number as u32)), number as u32, hash_of);
+        self.numbers.resize(SLOTS, 0);
+        while self.numbers[slot % SLOTS] != 0 {
+            slot += 1;
+        }
+        self.numbers[slot % SLOTS] = number as u16;
         number
     }
 }
 
-/// Hashes the first `length` bytes of `window`, with no branch on the length.
+/// Hashes a gap that has not been parsed: up to what ends its key, or up to the brace that ends its object.
 #[inline(always)]
-fn hash(hasher: &DefaultHashBuilder, window: &[u8; LONGEST], length: usize) -> u64 {
+fn hash<S: Simd>(simd: S, window: &[u8; LONGEST]) -> Option<usize> {
     static MASKS: [[u8; LONGEST]; 2] = [[u8::MAX; LONGEST], [0; LONGEST]];
-    let (mut hasher, masks) = (hasher.build_hasher(), &MASKS.as_flattened()[LONGEST - length..][..LONGEST]);
-    for (bytes, mask) in window.as_chunks().0.iter().zip(masks.as_chunks().0) {
-        hasher.write_u128(u128::from_le_bytes(*bytes) & u128::from_le_bytes(*mask));
+    let text = u8x64::load_array_ref(simd, window);
+    let (quotes, colons) = (text.simd_eq(b'"').to_bitmask(), text.simd_eq(b':').to_bitmask());
+    let unquoted = quotes.wrapping_sub(1) & !quotes;
+    let stops = quotes & quotes.wrapping_sub(1) | (colons | text.simd_eq(b'}').to_bitmask()) & unquoted;
+    let length = std::num::NonZero::new(stops)?.trailing_zeros() as usize;
+    let words = window.as_chunks().0.iter().zip(MASKS.as_flattened()[LONGEST - length..].as_chunks().0);
+    let mut hash = 0u64;
+    for (index, (word, mask)) in words.take(if length <= 24 { 3 } else { 8 }).enumerate() {
+        hash ^= (u64::from_le_bytes(*word) & u64::from_le_bytes(*mask)).rotate_left(11 * index as u32);
     }
-    hasher.finish()
+    let product = u128::from(hash) * 0x9E37_79B9_7F4A_7C15;
+    Some((product as u64 >> 51 ^ (product >> 64) as u64) as usize % SLOTS)
 }

@@ -5,7 +5,7 @@ use hivelet_serde::{Schema, Span};
 
 use crate::{
     fields::Fields,
-    gaps::{Gaps, START, UNKNOWN},
+    gaps::{Gap, Gaps, START, UNKNOWN},
     options::Options,
     parser::{Fault, Lacks, Parser, Step, Tape},
     token::{Parsed, Token},
@@ -178,9 +178,16 @@ impl Index {
         Ok(end)
     }
 
-    /// Parses a gap that was not foreseen, and gives its number, its field and its end.
+    /// Looks up or parses a gap that was not foreseen, and gives its number, its field and its end.
     #[inline(always)]
     fn read_gap<S: Simd>(&mut self, parser: Parser<S>, at: usize, last: usize) -> Step<(usize, u32, usize)> {
+        let window = parser.window(at);
+        if let Some(window) = window
+            && let Some((number, &Gap { field, length, .. })) = self.gaps.find(parser.simd, window, last)
+        {
+            self.gaps.link(last, number);
+            return Ok((number, field, at + length));
+        }
         let next = match (last, parser.byte(at)) {
             (START, b'{') => parser.space(at + 1),
             (START, _) => return Err(Fault { at, lacks: Lacks::Object }),
@@ -190,13 +197,8 @@ impl Index {
             b'}' => (None, next + 1),
             _ => parser.key(next).map(|(key, end)| (Some(key), end))?,
         };
-        let Some(window) = parser.window(at) else { return Ok((UNKNOWN, self.field_of(parser.bytes, key)?, end)) };
-        let (number, field) = match self.gaps.find(parser.simd, window, end - at) {
-            Some(known) => known,
-            None => {
-                self.field_of(parser.bytes, key).map(|field| (self.gaps.add(&parser.bytes[at..end], field), field))?
-            }
-        };
+        let field = self.field_of(parser.bytes, key)?;
+        let number = if window.is_some() { self.gaps.add(parser.simd, &parser.bytes[at..end], field) } else { UNKNOWN };
         self.gaps.link(last, number);
         Ok((number, field, end))
     }

@@ -9,6 +9,7 @@ mod framing;
 mod gaps;
 mod index;
 mod infer;
+mod levels;
 mod options;
 mod parser;
 mod scalars;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 use hivelet_serde::{
-    BlockWriter, Error, ErrorKind, Framing, Location, Origin, Records, Result, Row, RowWriter, SerDe, SerDeSetup, Span,
+    Block, BlockWriter, Error, ErrorKind, Framing, Location, Origin, RecordBuffer, Records, Result, Row, RowWriter,
+    SerDe, SerDeSetup, Span,
 };
 
 use crate::{
@@ -160,6 +161,10 @@ impl SerDe for JsonSerDe {
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
         self.writer.write_row(row, output)
+    }
+
+    fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
+        self.writer.write_block(block, output)
     }
 
     fn framing(&self) -> Option<Arc<dyn Framing>> {

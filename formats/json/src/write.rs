@@ -1,5 +1,6 @@
 //! Writes rows as JSON objects.
 
+use hivelet_serde::{Block, Printer, RecordBuffer};
 use hivelet_serde::{Column, DataType, Date, Decimal, Error, Result, Row, Schema, Timestamp, Values, scalar};
 
 use crate::options::{Dialect, Options};
@@ -72,6 +73,29 @@ impl JsonWriter {
         let (columns, row) = row.cells();
         let written = self.object(&self.row, columns, row, out);
         written.map_err(|(column, cause)| Error::unrepresentable(cause).in_column(&self.schema[column].name))
+    }
+
+    /// Adds a record for each row of `block`.
+    pub(crate) fn write_block(&self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
+        if self.omit_nulls || self.schema.is_empty() {
+            return block.rows().try_for_each(|row| output.push(|out| self.write_row(row, out)));
+        }
+        let keys = self.row.keys.iter().map(|key| key.padded.as_flattened()[..key.length].to_vec());
+        let mut joints: Vec<_> = keys.chain([b"}".to_vec()]).collect();
+        joints[0][0] = b'{';
+        let printer = Printer {
+            joints,
+            null: Some(b"null".into()),
+            ordinary: b' '..=0x7F,
+            special: *br#""\"\"#,
+            quote: Some(b'"'),
+            trims_decimals: !self.pad_decimals,
+            ..Printer::separated(0, b"")
+        };
+        printer.print(block, output, &mut |column, row, out| {
+            let written = self.value(&self.row.children[column], &block.columns()[column], row, out);
+            written.map_err(|cause| Error::unrepresentable(cause).in_column(&self.schema[column].name))
+        })
     }
 
     fn object(

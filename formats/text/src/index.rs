@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x8};
-use hivelet_serde::{ReadRequest, Records, Span};
+use hivelet_serde::{ReadRequest, Records, Result, Span};
 
 use crate::masks::{Marker, Window};
 
@@ -13,14 +13,9 @@ pub(crate) trait Splitter: Marker {
         1
     }
 
-    /// Whether a field of the record may hold an escape, so that its text is not yet its value.
-    fn saw_escape(&self) -> bool {
-        false
-    }
-
-    /// Whether the marks can be trusted. `is_whole` says that the record was seen to its end.
-    fn is_regular(&self, _is_whole: bool) -> bool {
-        true
+    /// What it met. `is_whole` says that the record was seen to its end.
+    fn form(&self, _is_whole: bool) -> Form {
+        Form::Plain
     }
 }
 
@@ -31,7 +26,17 @@ pub(crate) struct FieldIndex {
     starts: Vec<u32>,
     stride: u32,
     width: u32,
-    escaped: Vec<bool>,
+    forms: Vec<Form>,
+}
+
+/// What a [`Splitter`] met in a record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Plain,
+    /// A field may hold an escape, so that its text is not yet its value.
+    Escaped,
+    /// The marks cannot be trusted.
+    Irregular,
 }
 
 /// Storing the marks of a window writes up to this many places, whatever their number.
@@ -43,21 +48,22 @@ impl FieldIndex {
         request.columns().last().map_or(0, |last| last.index + 1)
     }
 
-    /// Finds the first `count` fields, and says whether every record was [regular](Splitter::is_regular).
-    pub fn build(&mut self, records: Records<'_>, count: usize, splitter: impl Splitter) -> bool {
+    /// Finds the first `count` fields.
+    pub fn build(&mut self, records: Records<'_>, count: usize, splitter: impl Splitter) {
+        self.forms.clear();
         if count == 0 {
-            return true;
+            return;
         }
         (self.stride, self.width) = (count as u32 + 1, splitter.width() as u32);
         self.starts.resize(self.starts.len().max(records.len() * self.stride as usize + SPILL), 0);
-        self.escaped.resize(records.len(), false);
+        self.forms.resize(records.len(), Form::Plain);
         dispatch!(Level::new(), simd => self.scan(simd, records, splitter))
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, records: Records<'_>, fresh: impl Splitter) -> bool {
-        let (starts, stride, width, mut is_regular) = (&mut self.starts[..], self.stride as usize, self.width, true);
-        for (row, (span, escaped)) in records.spans.iter().zip(&mut self.escaped).enumerate() {
+    fn scan<S: Simd>(&mut self, simd: S, records: Records<'_>, fresh: impl Splitter) {
+        let (starts, stride, width) = (&mut self.starts[..], self.stride as usize, self.width);
+        for (row, (span, form)) in records.spans.iter().zip(&mut self.forms).enumerate() {
             let (mut splitter, mut at, end) = (fresh, span.start as usize, span.end as usize);
             let (mut next, full) = (row * stride + 1, (row + 1) * stride);
             starts[next - 1] = span.start;
@@ -75,10 +81,34 @@ impl FieldIndex {
                     starts[next..full].fill(span.end + width);
                 }
             }
-            *escaped = splitter.saw_escape();
-            is_regular &= splitter.is_regular(at >= end);
+            *form = splitter.form(at >= end);
         }
-        is_regular
+    }
+
+    /// Finds the fields of the irregular records again, one by one. `end_of` gives where the field that starts at an
+    /// offset of a record ends.
+    pub fn mend(&mut self, records: Records<'_>, mut end_of: impl FnMut(&[u8], usize) -> Result<usize>) -> Result<()> {
+        let rows = self.starts.chunks_exact_mut(self.stride.max(1) as usize).zip(&self.forms).enumerate();
+        for (row, (starts, _)) in rows.filter(|(_, (_, form))| **form == Form::Irregular) {
+            let (record, mut at) = (records.get(row), 0);
+            for start in &mut starts[1..] {
+                if at <= record.len() {
+                    at =
+                        end_of(record, at).map_err(|error| error.at(records.origin.locate(row)))? + self.width as usize;
+                }
+                *start = records.spans[row].start + at as u32;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each blank record no field, where it had an empty one.
+    pub fn clear_blank(&mut self, records: Records<'_>) {
+        for (row, span) in records.spans[..self.forms.len()].iter().enumerate() {
+            if span.start == span.end {
+                self.starts[row * self.stride as usize] = span.end + self.width;
+            }
+        }
     }
 
     /// Gives the field at `column` of a row. It ends before it starts if the record has no such field.
@@ -92,9 +122,9 @@ impl FieldIndex {
         }
     }
 
-    /// For each record, whether its splitter [saw an escape](Splitter::saw_escape).
-    pub fn escaped(&self) -> &[bool] {
-        &self.escaped
+    /// The form of each record.
+    pub fn forms(&self) -> &[Form] {
+        &self.forms
     }
 }
 

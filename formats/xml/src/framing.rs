@@ -129,6 +129,11 @@ impl Framing for Markers {
         Ok(framed)
     }
 
+    fn likely_start(&self, bytes: &[u8]) -> Option<usize> {
+        let end = memmem::find(bytes, &self.end)?;
+        Some(end + memchr(b'\n', &bytes[end..])? + 1)
+    }
+
     fn frame_to_boundary(&self, bytes: &[u8], spans: &mut Vec<Span>) -> Result<usize> {
         let framed = self.frame(bytes, false, spans)?;
         // The next part of the file counts on starting with its line, indented or not.

@@ -85,6 +85,17 @@ macro_rules! on_vector {
     };
 }
 
+/// Appends to a storage that is known to be of this variant.
+macro_rules! append {
+    ($variant:ident) => {
+        |storage, values| match storage {
+            Storage::$variant(vector) => vector.extend_from_slice(values),
+            _ => unreachable!("a type has one storage"),
+        }
+    };
+}
+pub(super) use append;
+
 /// The values that a column could not hold, and that became NULL.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rejects {

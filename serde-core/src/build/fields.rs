@@ -1,7 +1,7 @@
 //! Filling a column from fields of text that lie in one buffer: the inner loops of every text format.
 
 use super::batch::{Batch, LANES, Mask, lanes};
-use super::column::Storage;
+use super::column::{Storage, append};
 use super::kernels::Numbers;
 use super::{ColumnBuilder, Slot};
 use crate::scalar::quick::Number;
@@ -25,6 +25,35 @@ impl ColumnBuilder {
         let load = &move |batch: &mut Batch<'_>, rows: &[u32]| batch.load(rows, locate);
         Fields { bytes, null, rows, load, other }.append_to(self);
     }
+
+    /// Appends a value for each of `rows`: that in its lane if the lane is `done`, and else what `other` writes.
+    #[inline(always)]
+    pub(super) fn append_lanes<T>(
+        &mut self,
+        rows: &[u32],
+        values: &[T; LANES],
+        nulls: Mask,
+        done: Mask,
+        append: fn(&mut Storage, &[T]),
+        other: &mut dyn FnMut(u32, Slot<'_>),
+    ) {
+        let mut from = 0;
+        for stop in lanes(!done & !Mask::MAX.unbounded_shl(rows.len() as u32)).chain([rows.len()]) {
+            if from < stop {
+                if self.filled != self.len {
+                    self.resize(self.len);
+                }
+                append(&mut self.storage, &values[from..stop]);
+                self.nulls.set_bits(self.len, nulls << (LANES - stop) >> (LANES - stop + from));
+                self.len += stop - from;
+                self.filled = self.len;
+            }
+            if let Some(&row) = rows.get(stop) {
+                other(row, self.push());
+            }
+            from = stop + 1;
+        }
+    }
 }
 
 struct Fields<'a> {
@@ -33,16 +62,6 @@ struct Fields<'a> {
     rows: &'a [u32],
     load: &'a dyn Fn(&mut Batch<'_>, &[u32]) -> Mask,
     other: &'a mut dyn FnMut(u32, Slot<'_>),
-}
-
-/// Appends to a storage that is known to be of this variant.
-macro_rules! append {
-    ($variant:ident) => {
-        |storage, values| match storage {
-            Storage::$variant(vector) => vector.extend_from_slice(values),
-            _ => unreachable!("a type has one storage"),
-        }
-    };
 }
 
 impl Fields<'_> {
@@ -127,7 +146,8 @@ impl Fields<'_> {
         full: impl Fn(&[u8]) -> Option<T>,
     ) {
         let decode = |_: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, values: &mut [T; LANES]| {
-            let mut done = if wanted == 0 { 0 } else { quick(batch, wanted, values) };
+            // `quick` costs as much for a few values among NULLs as for a full batch.
+            let mut done = if wanted.count_ones() <= 6 { 0 } else { quick(batch, wanted, values) };
             for lane in lanes(wanted & !done) {
                 if let Some(value) = full(batch.text(lane)) {
                     (values[lane], done) = (value, done | 1 << lane);
@@ -171,22 +191,7 @@ impl Fields<'_> {
             let present = !(self.load)(&mut batch, rows) & batch.all();
             let nulls = present & (batch.shorter_than(shortest) | self.null.map_or(0, |null| batch.equal_to(null)));
             let done = present & (nulls | decode(&mut builder.storage, &mut batch, present & !nulls, &mut values));
-            let mut from = 0;
-            for stop in lanes(batch.all() & !done).chain([rows.len()]) {
-                if from < stop {
-                    if builder.filled != builder.len {
-                        builder.resize(builder.len);
-                    }
-                    append(&mut builder.storage, &values[from..stop]);
-                    builder.nulls.set_bits(builder.len, nulls << (LANES - stop) >> (LANES - stop + from));
-                    builder.len += stop - from;
-                    builder.filled = builder.len;
-                }
-                if let Some(&row) = rows.get(stop) {
-                    (self.other)(row, builder.push());
-                }
-                from = stop + 1;
-            }
+            builder.append_lanes(rows, &values, nulls, done, append, self.other);
         }
     }
 }

@@ -8,6 +8,7 @@ mod fields;
 mod kernels;
 mod nested;
 mod nulls;
+mod numbers;
 mod slot;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
-use hashbrown::HashTable;
+use hashbrown::{HashSet, HashTable};
 
 use super::column::{Repeat, Storage};
 use super::{ColumnBuilder, Slot};
@@ -59,6 +59,76 @@ impl<'a> Slot<'a> {
     }
 }
 
+/// Nested values can also be built a level at a time, which lets their parts use the loops made for each type.
+impl ColumnBuilder {
+    /// Whether the query reads this column. Only the field of a STRUCT may not be.
+    #[inline]
+    pub fn is_wanted(&self) -> bool {
+        !matches!(self.storage, Storage::Unwanted)
+    }
+
+    /// Appends an ARRAY, MAP or STRUCT for each of `sizes`, or NULL for `None`, and gives the builders of their parts.
+    ///
+    /// The caller appends as many items, or keys and values, as the sizes add up to. To each
+    /// [wanted](Self::is_wanted) field of a STRUCT it appends one value for each size, `None` included.
+    ///
+    /// # Panics
+    /// If the column has another type.
+    pub fn extend_nested(&mut self, sizes: &[Option<u32>]) -> &mut [ColumnBuilder] {
+        let first = self.len;
+        self.resize(first);
+        for (chunk, sizes) in sizes.chunks(64).enumerate() {
+            let nulls = sizes.iter().rfold(0, |nulls, size| nulls << 1 | u64::from(size.is_none()));
+            self.nulls.set_bits(first + 64 * chunk, nulls);
+        }
+        (self.len, self.filled) = (first + sizes.len(), first + sizes.len());
+        let extend = |offsets: &mut Vec<i32>| {
+            let mut end = offsets[first];
+            offsets.extend(sizes.iter().map(|size| {
+                end += size.unwrap_or(0) as i32;
+                end
+            }));
+            offsets[first] as usize
+        };
+        let (parts, before) = match &mut self.storage {
+            Storage::Array { offsets, items } => (std::slice::from_mut(&mut **items), extend(offsets)),
+            Storage::Map { offsets, entries, .. } => (&mut entries[..], extend(offsets)),
+            Storage::Struct(fields) => (&mut fields[..], first),
+            _ => panic!("the column is not an ARRAY, a MAP or a STRUCT"),
+        };
+        parts.iter_mut().for_each(|part| part.resize(before));
+        parts
+    }
+
+    /// Appends MAPs as [`extend_nested`](Self::extend_nested) does, has `write_keys` append their keys, and gives the
+    /// builder of their values. If a key is NULL, or is repeated in its map, nothing is appended.
+    pub fn extend_maps(&mut self, sizes: &[Option<u32>], write_keys: impl FnOnce(&mut Self)) -> Option<&mut Self> {
+        let first = self.len;
+        let keys = &mut self.extend_nested(sizes)[0];
+        write_keys(keys);
+        keys.resize(keys.len);
+        if !self.has_sound_keys(first) {
+            self.resize(first);
+            return None;
+        }
+        let Storage::Map { entries, .. } = &mut self.storage else { unreachable!("it has keys") };
+        Some(&mut entries[1])
+    }
+
+    fn has_sound_keys(&self, first: usize) -> bool {
+        let Storage::Map { offsets, entries, .. } = &self.storage else { panic!("the column is not a MAP") };
+        let (key, mut seen) = (|entry: i32| key_at(&entries[0].storage, entry as usize), HashSet::new());
+        let is_distinct = |&[start, end]: &[i32; 2]| {
+            if (end - start) as usize <= LINEAR_SEARCH {
+                return (start + 1..end).all(|entry| (start..entry).all(|earlier| key(earlier) != key(entry)));
+            }
+            seen.clear();
+            (start..end).all(|entry| seen.insert(key(entry)))
+        };
+        !entries[0].nulls.any() && offsets[first..].array_windows().all(is_distinct)
+    }
+}
+
 #[inline]
 fn open_row(offsets: &mut Vec<i32>) -> &mut i32 {
     let end = offsets[offsets.len() - 1];
@@ -97,7 +167,7 @@ impl<'a> StructWriter<'a> {
     /// Whether there is a field at `index` and the query reads it.
     #[inline]
     pub fn wants(&self, index: usize) -> bool {
-        self.fields.get(index).is_some_and(|field| !matches!(field.storage, Storage::Unwanted))
+        self.fields.get(index).is_some_and(ColumnBuilder::is_wanted)
     }
 
     /// The slot of the field at `index`, if it is [wanted](Self::wants). Asking again empties it.

@@ -38,6 +38,10 @@ impl Nulls {
         self.0.resize(words.next_multiple_of(16), 0);
     }
 
+    pub fn any(&self) -> bool {
+        self.0.iter().any(|&word| word != 0)
+    }
+
     /// Forgets the rows from `len` on.
     pub fn truncate(&mut self, len: usize) {
         self.0.truncate(len / 64 + 1);
@@ -48,7 +52,7 @@ impl Nulls {
 
     /// Hands over the validity of `len` rows, and starts again.
     pub fn finish(&mut self, len: usize) -> Option<NullBuffer> {
-        let nulls = self.0.iter().any(|&word| word != 0).then(|| {
+        let nulls = self.any().then(|| {
             self.0.resize(len.div_ceil(64), 0);
             let valid: Buffer = self.0.iter().map(|word| (!word).to_le()).collect();
             BooleanBuffer::new(valid, 0, len).into()

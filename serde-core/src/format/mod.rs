@@ -3,6 +3,7 @@
 mod codec;
 mod input;
 mod output;
+mod printer;
 mod properties;
 mod records;
 mod serde;
@@ -11,6 +12,7 @@ mod table;
 pub use codec::{Codec, read_block};
 pub use input::{Description, InputFormat, Split, Splits};
 pub use output::{Dialect, Encoder, OutputFormat, Sink, WriteOptions};
+pub use printer::Printer;
 pub use properties::{Properties, parse_size};
 pub use records::{Framing, Origin, RecordBuffer, Records, Span};
 pub use serde::{SerDe, SerDeSetup};

@@ -118,6 +118,14 @@ pub trait Framing: Send + Sync {
         self.frame(bytes, false, &mut Vec::new())
     }
 
+    /// Just past which LF a record likely starts, if not the first. Unlike those of the other methods, these `bytes`
+    /// start anywhere.
+    ///
+    /// Threads frame the parts of a file at once where this is right, and in turn where it is wrong.
+    fn likely_start(&self, _bytes: &[u8]) -> Option<usize> {
+        None
+    }
+
     /// Frames `bytes` up to their boundary, and returns it. Override it where one pass finds both.
     ///
     /// The container calls it on the guess that a line starts a record, and drops the result if the guess was wrong.
@@ -160,7 +168,7 @@ impl RecordBuffer {
     }
 
     /// The records, without their terminators.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + DoubleEndedIterator + Clone {
         (0..self.ends.len()).map(|index| {
             let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous] + self.terminator.len());
             &self.bytes[start..self.ends[index]]

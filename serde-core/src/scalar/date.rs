@@ -94,17 +94,30 @@ impl Date {
     /// Appends `yyyy-mm-dd`.
     #[inline(always)]
     pub fn write_text(self, out: &mut Vec<u8>) {
-        let (year, month, day) = self.ymd();
-        let digits = digit_word(year as u32 % 10_000 * 10_000 + month * 100 + day);
-        let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
-        let head = (digits & 0xFFFF_FFFF | (digits >> 32 & 0xFFFF) << 40 | dashes).to_le_bytes();
+        let (text, year) = (Self::with_dashes(digit_word(self.as_number())), self.ymd().0);
         if (0..=9999).contains(&year) {
-            out.extend_from_slice(&head);
+            out.extend_from_slice(&text);
         } else {
             write_integer(year.into(), out);
-            out.extend_from_slice(&head[4..]);
+            out.extend_from_slice(&text[4..]);
         }
-        out.extend_from_slice(&((digits >> 48) as u16).to_le_bytes());
+    }
+
+    /// The number `yyyymmdd`, whose year is right only if it has four digits.
+    #[inline(always)]
+    pub(super) fn as_number(self) -> u32 {
+        let (year, month, day) = self.ymd();
+        (year as u32).min(9999) * 10_000 + month * 100 + day
+    }
+
+    /// Makes `yyyy-mm-dd` of those eight digits.
+    #[inline(always)]
+    pub(super) fn with_dashes(digits: u64) -> [u8; 10] {
+        let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
+        let mut text = [0; 10];
+        text[..8].copy_from_slice(&(digits & 0xFFFF_FFFF | (digits >> 32 & 0xFFFF) << 40 | dashes).to_le_bytes());
+        text[8..].copy_from_slice(&digits.to_le_bytes()[6..]);
+        text
     }
 }
 

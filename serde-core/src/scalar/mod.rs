@@ -3,6 +3,7 @@
 //! The parsers follow the rules of a field in a text file. `CAST` trims its text first, and that is left to the caller.
 
 mod calendar;
+pub(crate) mod cells;
 mod date;
 mod decimal;
 mod float;

@@ -217,8 +217,8 @@ impl<'a> BlockWriter<'a> {
         });
     }
 
-    /// Cuts `count` rows into blocks of about equal size.
-    fn blocks(&self, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+    /// Cuts `count` rows into blocks of about equal size, each small enough for [`by_column`](Self::by_column).
+    pub fn blocks(&self, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
         let size = count.div_ceil(count.div_ceil(self.request.options().block_rows).max(1)).max(1);
         (0..count).step_by(size).map(move |start| start..count.min(start.saturating_add(size)))
     }

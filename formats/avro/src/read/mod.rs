@@ -1,5 +1,6 @@
 //! Reading: the header gives a plan for each wanted column, and runs of whole blocks make the splits.
 
+mod column;
 mod index;
 mod plan;
 mod split;
@@ -15,7 +16,7 @@ use crate::codec::Codec;
 use crate::container::{Blocks, Header, MAGIC};
 use crate::schema::{self, Kind, Schema};
 use crate::{SERDE, WRITER_PROLEPTIC};
-use index::Indexer;
+use index::{Indexer, LANES};
 use plan::{Constant, Plan, Target};
 
 pub struct Input;
@@ -100,12 +101,16 @@ impl InputFormat for Input {
         let (mut blocks, split_bytes) = (Blocks::new(file, header.sync, start), request.options().split_bytes as u64);
         let mut rows = 0u64;
         let mut next = move || {
-            let (start, rows_before) = (blocks.offset, rows);
-            // Starts within a split are noted in 32 bits.
-            while blocks.offset - start < split_bytes.min(1 << 30)
+            let (start, rows_before, mut passed) = (blocks.offset, rows, 0usize);
+            // A split has about `split_bytes`, and if it can, blocks for all lanes. Its places are noted in 32 bits.
+            let enough = |passed: usize| match passed % LANES {
+                0 => split_bytes - split_bytes / 4,
+                _ => split_bytes.saturating_mul(2),
+            };
+            while blocks.offset - start < enough(passed).min(1 << 30)
                 && let Some(count) = blocks.pass()?
             {
-                rows += count;
+                (rows, passed) = (rows + count, passed + 1);
             }
             let (reader, range) = (reader.clone(), start..blocks.offset);
             Ok((!range.is_empty()).then(|| {

@@ -213,14 +213,10 @@ impl Plan {
             }
             Self::Bytes(size) => slot.text(input.sized(size)?),
             Self::Decimal { size, scale } => {
-                let len = if let Some(size) = size { size } else { input.size()? };
-                match (input.0.first_chunk(), input.take(len)?) {
-                    // Most fit in one word, which spares a loop whose length varies from value to value.
-                    (Some(&word), _) if (1..=8).contains(&len) && scale <= MAX_PRECISION.into() => {
-                        let unscaled = (i64::from_be_bytes(word) >> (64 - 8 * len)).into();
-                        slot.decimal(Decimal { unscaled, scale: scale as u8 });
-                    }
-                    (_, bytes) => interop::write_big_endian_decimal(bytes, scale, slot),
+                let short = if scale <= MAX_PRECISION.into() { input.short_decimal(size) } else { None };
+                match short {
+                    Some(unscaled) => slot.decimal(Decimal { unscaled: unscaled.into(), scale: scale as u8 }),
+                    None => interop::write_big_endian_decimal(input.sized(size)?, scale, slot),
                 }
             }
             _ => *input = plan.decode_other(*input, slot)?,

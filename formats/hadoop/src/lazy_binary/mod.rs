@@ -1,5 +1,6 @@
 //! LazyBinary, Hive's compact binary form of values, and the SerDe that makes a record of each row.
 
+mod columns;
 mod read;
 mod timestamp;
 mod write;

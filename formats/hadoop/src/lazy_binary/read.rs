@@ -2,7 +2,7 @@
 //!
 //! A *cell* is a value's bytes without the length that precedes some types.
 
-use hivelet_serde::{ColumnBuilder, DataType, Date, Decimal, Error, Origin, Result, Slot, Span, StructWriter};
+use hivelet_serde::{DataType, Date, Decimal, Error, Result, Slot, StructWriter};
 
 use super::{LazyBinary, timestamp};
 use crate::wire::{Cursor, big_endian, vlong_size};
@@ -88,51 +88,6 @@ fn read_decimal(input: &mut Cursor<'_>, slot: Slot<'_>) -> Result<()> {
 }
 
 impl LazyBinary {
-    /// Appends the cells of `rows`, which lie in `bytes`, in a loop made for the commonest types.
-    #[inline]
-    pub fn read_column(
-        self,
-        bytes: &[u8],
-        rows: &[u32],
-        cell_of: impl Fn(usize) -> Option<Span>,
-        origin: Origin<'_>,
-        builder: &mut ColumnBuilder,
-    ) -> Result<()> {
-        /// Each reader sees the bytes after its cell too, so that it can load whole words.
-        macro_rules! each {
-            (|$input:ident, $size:pat_param, $slot:ident| $read:expr) => {
-                rows.iter().try_for_each(|&row| {
-                    let $slot = builder.push();
-                    let Some(cell) = cell_of(row as usize) else { return Ok(()) };
-                    let ($input, $size) = (&mut Cursor(&bytes[cell.start as usize..]), cell.range().len());
-                    let fits = |input: &Cursor<'_>| input.0.len() == bytes.len() - cell.end as usize;
-                    match $read {
-                        Ok(()) if fits($input) => Ok(()),
-                        Ok(()) => Err(Error::malformed("the data is damaged: a value has the wrong size for its type")),
-                        Err(error) => Err(error),
-                    }
-                    .map_err(|error| error.at(origin.locate(row as usize)))
-                })
-            };
-        }
-        builder.reserve(rows.len());
-        match builder.data_type() {
-            DataType::Int | DataType::BigInt => each!(|input, _, slot| input.vlong().map(|value| slot.integer(value))),
-            DataType::Decimal { .. } => each!(|input, _, slot| read_decimal(input, slot)),
-            DataType::Date => each!(|input, _, slot| read_date(input, slot)),
-            DataType::String => {
-                let copy = &mut |row, slot: Slot<'_>| {
-                    if let Some(cell) = cell_of(row as usize) {
-                        slot.text(&bytes[cell.range()]);
-                    }
-                };
-                builder.extend_fields(bytes, None, rows, |row| Some(cell_of(row as usize).unwrap_or(Span::NULL)), copy);
-                Ok(())
-            }
-            _ => each!(|input, size, slot| input.take(size).and_then(|cell| self.read_cell(cell, slot))),
-        }
-    }
-
     pub(super) fn read_fields(self, record: &[u8], fields: &mut StructWriter<'_>) -> Result<()> {
         let types = fields.schema().iter().map(|field| &field.data_type);
         for_each_field(Cursor(record), types, |index, cell| {
@@ -144,7 +99,7 @@ impl LazyBinary {
         self.read_cell(cell(input, slot.data_type())?, slot)
     }
 
-    fn read_cell(self, bytes: &[u8], slot: Slot<'_>) -> Result<()> {
+    pub(super) fn read_cell(self, bytes: &[u8], slot: Slot<'_>) -> Result<()> {
         let input = &mut Cursor(bytes);
         match slot.data_type() {
             DataType::Boolean => slot.boolean(input.byte()? != 0),

@@ -44,12 +44,13 @@ impl Cells {
         };
         let doubt =
             |error: Error| error.context("these are not the declared binary cells (text cells need ColumnarSerDe)");
-        let cell_of = |row: usize| Some(cells[row]).filter(|cell| cell.start < cell.end);
+        let cell_of = move |row: usize| Some(cells[row]).filter(|cell| cell.start < cell.end);
         if builder.data_type() != &DataType::String {
             return form.read_column(data, rows, cell_of, origin, builder).map_err(doubt);
         }
-        let emptied = |cell: Span| if matches!(&data[cell.range()], EMPTY_STRING) { Span::default() } else { cell };
-        form.read_column(data, rows, |row| cell_of(row).map(emptied), origin, builder)
+        let emptied =
+            move |cell: Span| if matches!(&data[cell.range()], EMPTY_STRING) { Span::default() } else { cell };
+        form.read_column(data, rows, move |row| cell_of(row).map(emptied), origin, builder)
     }
 
     #[inline]

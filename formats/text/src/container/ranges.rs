@@ -1,7 +1,7 @@
 //! Reading a plain file in byte ranges, all at once.
 //!
 //! Where a record starts is certain only once all before it is framed: a line end may lie in quotes. So each range
-//! guesses that its first record follows its first LF, and frames from there. It then learns the true start from the
+//! guesses which LF its first record follows, and frames from there. It then learns the true start from the
 //! range before it, frames again if the guess was wrong, and tells the next range before it decodes anything.
 
 use std::ops::Range;
@@ -10,13 +10,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use hivelet_serde::{BlockWriter, Buffers, Error, ErrorKind, Framing, MAX_RECORD_BYTES, OpenFile, Records, Result};
-use hivelet_serde::{Split, Splits};
+use hivelet_serde::{Span, Split, Splits};
 use memchr::memchr;
 
-use super::{check_record_size, frame, shift};
+use super::{check_record_size, shift};
 
 /// How far past its range a split reads at first, to finish its last line.
 const OVERHANG: u64 = 2048;
+/// A buffer that an unfinished record has grown past this size is not kept.
+const LONG: usize = 4 << 20;
 
 /// The splits of `file`, whose first record is at `start`.
 pub(super) fn splits(file: OpenFile, start: u64, framing: Arc<dyn Framing>, split_bytes: usize) -> Splits {
@@ -59,12 +61,13 @@ impl Part {
         let at_end = self.range.end == file.size();
         let base = self.range.start - u64::from(self.previous.is_some());
         let len = self.load_lines(base, input)?;
-        let guess = if self.previous.is_some() { memchr(b'\n', &input[..len]).map(|at| at + 1) } else { Some(0) };
+        let guess = if self.previous.is_some() { self.guess(&input[..len]) } else { Some(0) };
         spans.clear();
-        let guessed = guess.filter(|_| guesses_hold.load(Ordering::Relaxed)).map(|guess| match &input[guess..len] {
-            bytes if at_end => framing.frame(bytes, true, spans),
-            bytes => framing.frame_to_boundary(bytes, spans),
-        });
+        let frame = |bytes: &[u8], spans: &mut Vec<Span>| match at_end {
+            true => framing.frame(bytes, true, spans),
+            false => framing.frame_to_boundary(bytes, spans),
+        };
+        let guessed = guess.filter(|_| guesses_hold.load(Ordering::Relaxed)).map(|at| frame(&input[at..len], spans));
 
         let unfinished = match &self.previous {
             Some(previous) => {
@@ -86,18 +89,28 @@ impl Part {
             return Ok(());
         }
         self.load(start..end, start, input)?;
-        let whole = self.hand_over_rest(start, len, if at_end { Ok(len) } else { framing.boundary(&input[..len]) })?;
-        frame(&**framing, &input[..whole], start, at_end, spans)?;
+        spans.clear();
+        self.hand_over_rest(start, len, frame(&input[..len], spans))?;
+        if spans.is_empty() && len > LONG {
+            // Other threads try again with more, and each would keep its own copy.
+            *input = Vec::new();
+        }
         output.records(Records::new(input, spans, start))
     }
 
+    /// Where the first record of `bytes` likely starts. The ranges on both sides of it must come to the same guess.
+    fn guess(&self, bytes: &[u8]) -> Option<usize> {
+        let likely = self.shared.framing.likely_start(&bytes[..bytes.len().min(OVERHANG as usize)]);
+        likely.or_else(|| memchr(b'\n', bytes).map(|at| at + 1))
+    }
+
     /// Keeps the `whole` records of the `len` bytes at `start`, and leaves the rest to the next range.
-    fn hand_over_rest(&self, start: u64, len: usize, whole: Result<usize>) -> Result<usize> {
+    fn hand_over_rest(&self, start: u64, len: usize, whole: Result<usize>) -> Result<()> {
         let whole = whole.map_err(|error| shift(error, start))?;
         let rest = Unfinished { start: start + whole as u64, len: len - whole };
         check_record_size(rest.len, rest.start)?;
         self.hand_over(rest);
-        Ok(whole)
+        Ok(())
     }
 
     fn hand_over(&self, unfinished: Unfinished) {
@@ -114,8 +127,8 @@ impl Part {
             let limit = self.shared.file.size().min(end + overhang);
             self.load(loaded..limit, base, buffer)?;
             loaded = limit;
-            if let Some(at) = memchr(b'\n', &buffer[last..(limit - 1 - base) as usize]) {
-                return Ok(last + at + 2);
+            if let Some(next) = self.guess(&buffer[last..(limit - 1 - base) as usize]) {
+                return Ok(last + next + 1);
             }
         }
         Ok(last + 1)

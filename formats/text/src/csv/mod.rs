@@ -1,12 +1,13 @@
 //! Fields that may be quoted: the typed RFC 4180 format, OpenCSVSerde, and what they share.
 
+mod columns;
 mod nested;
 mod numbers;
 mod open_csv;
 mod quotes;
 mod typed;
 
-use hivelet_serde::{ColumnBuilder, DataType, Error, Properties, Records, Result, Slot, Span};
+use hivelet_serde::{Error, Properties, Records, Result};
 pub(crate) use numbers::{DECIMAL_SEPARATOR, standard as standard_number};
 pub(crate) use open_csv::OpenCsv;
 use quotes::Separators;
@@ -33,52 +34,12 @@ impl Punctuation {
         Ok(Self { separator, quote, escape, allows_indent })
     }
 
-    /// Finds the first `count` fields. False if some record is blank or has a quote in an odd place.
-    fn index(&self, index: &mut FieldIndex, records: Records<'_>, count: usize) -> bool {
-        records.spans.iter().all(|span| span.start != span.end)
-            && match self.escape {
-                Some(_) => index.build(records, count, Separators::<true>::new(self)),
-                None => index.build(records, count, Separators::<false>::new(self)),
-            }
-    }
-
-    /// Appends one column of indexed records. `read` gets each field whose value is not simply its text, with or
-    /// without quotes around it.
-    #[inline]
-    fn read_column(
-        &self,
-        (index, bytes): (&FieldIndex, &[u8]),
-        (column, rows): (usize, &[u32]),
-        null: Option<&[u8]>,
-        builder: &mut ColumnBuilder,
-        read: &mut dyn FnMut(&[u8], Slot<'_>),
-    ) {
-        let (field, escaped) = (index.column(column), index.escaped());
-        let null_len = null.map_or(u32::MAX, |null| null.len() as u32);
-        let has_escape = move |span: Span| {
-            let text = bytes.get(span.range()).unwrap_or_default();
-            memchr::memchr2(self.quote, self.escape.unwrap_or(self.quote), text).is_some()
-        };
-        let mut other = |row, slot: Slot<'_>| {
-            if let Some(field) = bytes.get(field(row).range()) {
-                read(field, slot);
-            }
-        };
-        // Only strings can hold a quote, so in other columns one that is not looked for is still noticed.
-        let is_text = builder.data_type().is_text() || *builder.data_type() == DataType::Binary;
-        if !is_text && rows.iter().take(8).all(|&row| bytes.get(field(row).start as usize) != Some(&self.quote)) {
-            return builder.extend_fields(bytes, null, rows, move |row| Some(field(row)), &mut other);
+    /// Finds the first `count` fields. Those of a record with a quote in an odd place need mending.
+    fn index(&self, index: &mut FieldIndex, records: Records<'_>, count: usize) {
+        match self.escape {
+            Some(_) => index.build(records, count, Separators::<true>::new(self)),
+            None => index.build(records, count, Separators::<false>::new(self)),
         }
-        let quote = self.quote;
-        let plain = move |row: u32| {
-            let Span { start, end } = field(row);
-            let is_quoted = (bytes.get(start as usize) == Some(&quote)) & (start < end);
-            let inner = Span { start: start + u32::from(is_quoted), end: end - u32::from(is_quoted) };
-            // In quotes, the NULL marker is text.
-            let may_be_marker = is_quoted & (inner.end.wrapping_sub(inner.start) == null_len);
-            (!(may_be_marker || (escaped[row as usize] && has_escape(inner)))).then_some(inner)
-        };
-        builder.extend_fields(bytes, null, rows, plain, &mut other);
     }
 
     /// Appends the value of the field at the start of `text`, and returns the field's length, or `None` if its quote

@@ -5,8 +5,11 @@ use hivelet_serde::{Error, Framing, Location, Result, Span};
 
 use super::Punctuation;
 use crate::container::{decided, frame_lines};
-use crate::index::Splitter;
+use crate::index::{Form, Splitter};
 use crate::masks::{Escapes, Marker, Window};
+
+/// A quote that never closes makes the rest of a file one record, which must be refused before it fills the memory.
+const MAX_MULTILINE_BYTES: usize = 64 << 20;
 
 /// What one window passes to the next.
 #[derive(Clone, Copy)]
@@ -40,6 +43,16 @@ impl<const ESCAPES: bool> Quotes<ESCAPES> {
         window.find(self.quote) & if ESCAPES { !self.escapes.escaped(window) } else { u64::MAX }
     }
 
+    /// Moves past a window that lies outside quotes and has none, as most do, and says whether it was one.
+    #[inline(always)]
+    fn pass(&mut self, quotes: u64, breaks: u64) -> bool {
+        let is_plain = quotes | self.inside == 0;
+        if is_plain {
+            self.may_open = breaks >> 63;
+        }
+        is_plain
+    }
+
     /// `breaks` are the bytes after which a field starts.
     #[inline(always)]
     fn pair(&self, quotes: u64, breaks: u64) -> Pairing {
@@ -68,6 +81,9 @@ impl<const ESCAPES: bool> Marker for RecordEnds<ESCAPES> {
     fn mark<S: Simd>(&mut self, window: Window<'_, S>) -> u64 {
         let (line_ends, mut quotes) = (window.line_ends(), self.quotes.find(window));
         let mut breaks = line_ends | window.find(self.punctuation.separator);
+        if self.quotes.pass(quotes, breaks) {
+            return line_ends;
+        }
         let mut pairing = self.quotes.pair(quotes, breaks);
         while pairing.stray != 0 {
             let place = pairing.stray.trailing_zeros();
@@ -96,11 +112,26 @@ impl Punctuation {
     fn frame_with<const ESCAPES: bool>(self, bytes: &[u8], at_end: bool, spans: &mut Vec<Span>) -> Result<usize> {
         let mut ends = RecordEnds::<ESCAPES> { punctuation: self, quotes: Quotes::new(&self) };
         let framed = frame_lines(&mut ends, bytes, at_end, spans);
+        if bytes.len() > MAX_MULTILINE_BYTES {
+            for span in spans.iter().chain([&Span::new(framed..bytes.len())]) {
+                check_length(&bytes[span.range()]).map_err(|error| error.at(Location::Byte(span.start.into())))?;
+            }
+        }
         match spans.pop_if(|_| at_end && ends.quotes.inside != 0) {
             Some(last) => Err(unclosed().at(Location::Byte(last.start.into()))),
             None => Ok(framed),
         }
     }
+}
+
+/// Fails if `record` spans lines and is past the limit.
+#[inline]
+pub(super) fn check_length(record: &[u8]) -> Result<()> {
+    if record.len() <= MAX_MULTILINE_BYTES || memchr::memchr2(b'\n', b'\r', record).is_none() {
+        return Ok(());
+    }
+    let limit = MAX_MULTILINE_BYTES >> 20;
+    Err(Error::limit(format!("a CSV record that spans lines may be at most {limit} MiB long; is a quote left open?")))
 }
 
 pub(super) fn unclosed() -> Error {
@@ -117,6 +148,21 @@ impl Framing for Punctuation {
 
     fn boundary(&self, bytes: &[u8]) -> Result<usize> {
         self.frame_to_boundary(bytes, &mut Vec::new())
+    }
+
+    /// A quote between a field's edge and its text shows whether it opens or closes, and so what those before it did.
+    fn likely_start(&self, bytes: &[u8]) -> Option<usize> {
+        let is_edge = |byte: u8| byte == self.separator || matches!(byte, b'\n' | b'\r');
+        let mut is_inside = memchr::memchr_iter(self.quote, bytes).enumerate().find_map(|(earlier, at)| {
+            let &[before, _, after] = bytes.get(at.checked_sub(1)?..)?.first_chunk()?;
+            let is_paired = before == self.quote || after == self.quote || Some(before) == self.escape;
+            (!is_paired && is_edge(before) != is_edge(after)).then_some(is_edge(after) != (earlier % 2 == 1))
+        })?;
+        let is_record_end = |&at: &usize| {
+            is_inside ^= bytes[at] == self.quote;
+            bytes[at] == b'\n' && !is_inside
+        };
+        memchr::memchr2_iter(self.quote, b'\n', bytes).find(is_record_end).map(|at| at + 1)
     }
 
     fn frame_to_boundary(&self, bytes: &[u8], spans: &mut Vec<Span>) -> Result<usize> {
@@ -145,6 +191,9 @@ impl<const ESCAPES: bool> Marker for Separators<ESCAPES> {
     #[inline(always)]
     fn mark<S: Simd>(&mut self, window: Window<'_, S>) -> u64 {
         let (separators, quotes) = (window.find(self.separator), self.quotes.find(window));
+        if self.quotes.pass(quotes | self.closed, separators) {
+            return separators;
+        }
         let pairing = self.quotes.pair(quotes, separators);
         let after_closing = pairing.closing << 1 | self.closed;
         self.doubled |= after_closing & quotes;
@@ -156,11 +205,14 @@ impl<const ESCAPES: bool> Marker for Separators<ESCAPES> {
 }
 
 impl<const ESCAPES: bool> Splitter for Separators<ESCAPES> {
-    fn saw_escape(&self) -> bool {
-        self.doubled != 0 || self.quotes.escapes.seen
-    }
-
-    fn is_regular(&self, is_whole: bool) -> bool {
-        self.misplaced == 0 && !(is_whole && self.quotes.inside != 0)
+    #[inline(always)]
+    fn form(&self, is_whole: bool) -> Form {
+        if self.misplaced != 0 || (is_whole && self.quotes.inside != 0) {
+            Form::Irregular
+        } else if self.doubled != 0 || self.quotes.escapes.seen {
+            Form::Escaped
+        } else {
+            Form::Plain
+        }
     }
 }

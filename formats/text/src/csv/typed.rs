@@ -1,14 +1,16 @@
 //! `STORED AS CSVFILE`: RFC 4180, with typed columns.
 
+use std::mem::replace;
 use std::sync::Arc;
 
-use hivelet_serde::{Block, Properties, RecordBuffer, Slot, Timestamp, Value};
+use hivelet_serde::{Block, Origin, Printer, Properties, RecordBuffer, Slot, Span, Timestamp, Value};
 use hivelet_serde::{BlockWriter, DataType, Error, Framing, Records, Result, Row, RowWriter, Schema, SerDe};
 
-use super::quotes::unclosed;
+use super::columns::Columns;
+use super::quotes::{check_length, unclosed};
 use super::{DECIMAL_SEPARATOR, Punctuation, character, nested, numbers};
-use crate::index::FieldIndex;
-use crate::printer::Printer;
+use crate::index::{FieldIndex, Form};
+use crate::printer::printer;
 use crate::scalars::Scalars;
 
 pub(crate) const SKIP_EMPTY_ROWS: &str = "csv.skip.empty.rows";
@@ -23,7 +25,7 @@ pub(crate) struct Csv {
     pub decimal_separator: Option<u8>,
     skips_empty_rows: bool,
     scalars: Scalars,
-    index: FieldIndex,
+    columns: Columns,
     printer: Printer,
     value: Vec<u8>,
 }
@@ -42,25 +44,52 @@ impl Csv {
         if !matches!(decimal_separator, None | Some(b'.' | b',')) {
             return Err(Error::invalid(format!("the property '{DECIMAL_SEPARATOR}' must be a point or a comma")));
         }
+        let punctuation = Punctuation::new(separator, quote, escape, properties.flag(TRIM_SPACES) == Some(true))?;
+        let mut printer =
+            printer(schema.len(), &[separator], [separator, quote, quote, escape.unwrap_or(quote)], &null);
+        printer.reserved.push(Vec::new());
         Ok(Self {
             decimal_separator,
             skips_empty_rows: properties.flag(SKIP_EMPTY_ROWS) == Some(true) && schema.len() > 1,
             schema: schema.clone(),
-            punctuation: Punctuation::new(separator, quote, escape, properties.flag(TRIM_SPACES) == Some(true))?,
-            printer: Printer::new(&[separator], [separator, quote, quote, escape.unwrap_or(quote)], &null, true),
+            punctuation,
+            printer,
             null,
             scalars: Scalars::new(properties)?,
-            index: FieldIndex::default(),
+            columns: Columns::new(punctuation),
             value: Vec::new(),
         })
     }
 
-    /// Finds the first `count` fields of each record, if they can be read a column at a time.
+    /// Finds the first `count` fields of each record, and says whether each is its text, with or without quotes.
     pub fn index_of(&self, index: &mut FieldIndex, records: Records<'_>, count: usize) -> bool {
-        let is_skipped = |row| self.punctuation.is_empty_row(records.get(row));
-        let needs_rows =
-            self.punctuation.allows_indent || (self.skips_empty_rows && (0..records.len()).any(is_skipped));
-        !needs_rows && self.punctuation.index(index, records, count)
+        self.punctuation.index(index, records, count);
+        !self.punctuation.allows_indent && !index.forms().contains(&Form::Irregular)
+    }
+
+    /// Whether `record` makes no row. With one column, a blank line is how NULL is written.
+    #[inline]
+    fn skips(&self, record: &[u8]) -> bool {
+        (record.is_empty() && self.schema.len() > 1) || (self.skips_empty_rows && self.punctuation.is_empty_row(record))
+    }
+
+    /// Reads records that all make rows.
+    fn read_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
+        let (mut columns, mut value) = (replace(&mut self.columns, Columns::new(self.punctuation)), Vec::new());
+        columns.find(records, output.request());
+        columns.index.mend(records, |record, start| {
+            value.clear();
+            Ok(start + self.punctuation.unquote(&record[start..], &mut value).ok_or_else(unclosed)?)
+        })?;
+        let mut read = |_, _, at: Span, slot: Slot<'_>| self.read_field(&records.bytes[at.range()], slot, &mut value);
+        output.by_column(records.len(), records.origin, |wanted, rows, builder| {
+            let has_marks = self.decimal_separator.is_some() && builder.data_type().is_numeric();
+            let defers = self.scalars.defers_to_core(builder.data_type()) && !has_marks;
+            columns.read(records.bytes, (wanted.index, rows), (Some(&self.null), defers), builder, &mut read);
+            Ok(())
+        })?;
+        self.columns = columns;
+        Ok(())
     }
 
     /// Whether a field, as it is written, is the NULL marker.
@@ -142,10 +171,7 @@ impl Csv {
 
 impl SerDe for Csv {
     fn deserialize(&mut self, record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
-        // With one column, a blank line is how NULL is written.
-        if (record.is_empty() && self.schema.len() > 1)
-            || (self.skips_empty_rows && self.punctuation.is_empty_row(record))
-        {
+        if self.skips(record) {
             row.skip();
         }
         let (mut value, mut column) = (std::mem::take(&mut self.value), 0);
@@ -162,38 +188,33 @@ impl SerDe for Csv {
     }
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
-        let mut index = std::mem::take(&mut self.index);
-        let is_indexed = self.index_of(&mut index, records, FieldIndex::wanted(output.request()));
-        self.index = index;
-        if !is_indexed {
-            return output
-                .by_row(records.len(), records.origin, |index, row| self.deserialize(records.get(index), row));
+        if self.punctuation.allows_indent {
+            return output.by_row(records.len(), records.origin, |at, row| self.deserialize(records.get(at), row));
         }
-        let mut value = Vec::new();
-        let mut read = |field: &[u8], slot: Slot<'_>| self.read_field(field, slot, &mut value);
-        output.by_column(records.len(), records.origin, |wanted, rows, builder| {
-            let has_marks = self.decimal_separator.is_some() && builder.data_type().is_numeric();
-            if self.scalars.defers_to_core(builder.data_type()) && !has_marks {
-                let (source, null) = ((&self.index, records.bytes), Some(&self.null[..]));
-                self.punctuation.read_column(source, (wanted.index, rows), null, builder, &mut read);
-                return Ok(());
+        let is_row = |&row: &usize| !self.skips(records.get(row));
+        if (0..records.len()).all(|row| is_row(&row)) {
+            return self.read_block(records, output);
+        }
+        let of_rows = |spans: &[Span]| Vec::from_iter((0..records.len()).filter(is_row).map(|row| spans[row]));
+        let places;
+        let origin = match records.origin {
+            Origin::Spans(offset, all) => {
+                places = of_rows(all);
+                Origin::Spans(offset, &places)
             }
-            for span in rows.iter().copied().map(self.index.column(wanted.index)) {
-                let slot = builder.push();
-                if let Some(field) = records.bytes.get(span.range()) {
-                    read(field, slot);
-                }
-            }
-            Ok(())
-        })
+            origin => origin,
+        };
+        let spans = of_rows(records.spans);
+        self.read_block(Records { bytes: records.bytes, spans: &spans, origin }, output)
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
         if self.skips_empty_rows && row.values().all(|value| value.is_null()) && self.null.is_empty() {
             return Err(Error::unrepresentable(format!("a row of NULLs would be skipped; unset '{SKIP_EMPTY_ROWS}'")));
         }
+        let start = output.len();
         self.write_record(row.values(), output);
-        Ok(())
+        check_length(&output[start..])
     }
 
     fn serialize_block(&mut self, block: &Block, output: &mut RecordBuffer) -> Result<()> {
@@ -204,7 +225,8 @@ impl SerDe for Csv {
         self.printer.print(block, output, &mut |column, row, out| {
             self.write_field(block.row(row).get(column), &mut text, out);
             Ok(())
-        })
+        })?;
+        output.iter().rev().take(block.len()).try_for_each(check_length)
     }
 
     fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {

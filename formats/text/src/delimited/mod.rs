@@ -1,5 +1,6 @@
 //! Fields between separators: LazySimpleSerDe, and the two SerDes that differ from it only in their separator.
 
+mod columns;
 mod read;
 mod splitters;
 mod syntax;
@@ -7,7 +8,7 @@ mod write;
 
 use std::sync::Arc;
 
-use hivelet_serde::{Block, RecordBuffer, Slot, Span, Value};
+use hivelet_serde::{Block, Printer, RecordBuffer, Slot, Span, Value};
 use hivelet_serde::{BlockWriter, ColumnBuilder, Error, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
 pub(crate) use splitters::Plain;
 use splitters::{Escaped, Long};
@@ -15,9 +16,9 @@ pub use syntax::FieldSyntax;
 
 use crate::container::RECORD_DELIMITER;
 use crate::encoding::Charset;
-use crate::index::FieldIndex;
+use crate::index::{FieldIndex, Form};
 use crate::masks::Escapes;
-use crate::printer::Printer;
+use crate::printer::printer;
 
 #[derive(Clone)]
 pub(crate) struct Delimited {
@@ -70,7 +71,7 @@ impl Delimited {
         let [first, second, third] = [0, 1, 2].map(|level| syntax.separators[level]);
         let special = syntax.escape.map_or([first; 4], |escape| [first, second, third, escape]);
         Self {
-            printer: Printer::new(&separator, special, &syntax.null, false),
+            printer: printer(schema.len(), &separator, special, &syntax.null),
             schema: schema.clone(),
             syntax: Arc::new(syntax),
             separator,
@@ -96,20 +97,21 @@ impl Delimited {
         let (syntax, field) = (&*self.syntax, self.index.column(column));
         let takes_rest = self.rest_column == Some(column);
         let mut read = |row: u32, slot: Slot<'_>| {
-            let span =
-                if takes_rest { Span { end: records.spans[row as usize].end, ..field(row) } } else { field(row) };
-            if let Some(text) = records.bytes.get(span.range()) {
+            if let Some(text) = records.bytes.get(field(row).range()) {
                 syntax.read(text, slot);
             }
         };
         let null = Some(&syntax.null[..]);
         if takes_rest || !syntax.scalars.defers_to_core(builder.data_type()) {
-            builder.reserve(rows.len());
-            rows.iter().for_each(|&row| read(row, builder.push()));
+            let end = |row: u32| if takes_rest { records.spans[row as usize].end } else { field(row).end };
+            let cells: Vec<_> = (0..records.len() as u32).map(|row| Span { end: end(row), ..field(row) }).collect();
+            syntax.read_column(records.bytes, &cells, rows, builder);
         } else if let Some(escape) = syntax.escape.filter(|_| !builder.data_type().is_numeric()) {
             let has_escape = |span: Span| records.bytes.get(span.range()).is_some_and(|text| text.contains(&escape));
-            let plain =
-                |row| Some(field(row)).filter(|&span| !(self.index.escaped()[row as usize] && has_escape(span)));
+            let plain = |row| {
+                Some(field(row))
+                    .filter(|&span| !(self.index.forms()[row as usize] == Form::Escaped && has_escape(span)))
+            };
             builder.extend_fields(records.bytes, null, rows, plain, &mut read);
         } else {
             builder.extend_fields(records.bytes, null, rows, move |row| Some(field(row)), &mut read);

@@ -1,6 +1,6 @@
 //! Reading one field of delimited text.
 
-use hivelet_serde::{ColumnBuilder, DataType, Slot, Span, scalar};
+use hivelet_serde::{DataType, Slot, scalar};
 
 use super::FieldSyntax;
 
@@ -11,16 +11,9 @@ impl FieldSyntax {
         self.read_at(1, text, slot);
     }
 
-    /// Appends the `rows` of a column whose texts lie at `cells` in `bytes`.
-    pub fn read_column(&self, bytes: &[u8], cells: &[Span], rows: &[u32], builder: &mut ColumnBuilder) {
-        let is_plain = self.escape.is_none() && self.scalars.defers_to_core(builder.data_type());
-        let mut read = |row: u32, slot: Slot<'_>| self.read(&bytes[cells[row as usize].range()], slot);
-        builder.extend_fields(bytes, Some(&self.null), rows, |row| is_plain.then(|| cells[row as usize]), &mut read);
-    }
-
     /// `level` is the first separator that is free for the value's own parts.
     #[inline]
-    fn read_at(&self, level: usize, text: &[u8], slot: Slot<'_>) {
+    pub(super) fn read_at(&self, level: usize, text: &[u8], slot: Slot<'_>) {
         if self.is_null(text) {
             return;
         }

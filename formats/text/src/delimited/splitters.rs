@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use crate::index::Splitter;
+use crate::index::{Form, Splitter};
 use crate::masks::{Escapes, Marker, Window};
 
 /// A separator of one byte.
@@ -30,8 +30,8 @@ impl Marker for Escaped {
 }
 
 impl Splitter for Escaped {
-    fn saw_escape(&self) -> bool {
-        self.1.seen
+    fn form(&self, _: bool) -> Form {
+        if self.1.seen { Form::Escaped } else { Form::Plain }
     }
 }
 
@@ -75,7 +75,7 @@ impl Splitter for Long<'_> {
         self.separator.len()
     }
 
-    fn saw_escape(&self) -> bool {
-        self.escapes.is_some_and(|escapes| escapes.seen)
+    fn form(&self, _: bool) -> Form {
+        if self.escapes.is_some_and(|escapes| escapes.seen) { Form::Escaped } else { Form::Plain }
     }
 }

@@ -1,6 +1,9 @@
 //! Reading fields. Expected rows are Hive's, except for CSVFILE, which Hive lacks.
 
-use hivelet_serde::{ReadRequest, Result, RowWriter, SerDe, Wanted};
+use std::sync::Arc;
+
+use arrow_buffer::BooleanBuffer;
+use hivelet_serde::{Block, ReadRequest, Result, RowFilter, RowWriter, ScanOptions, SerDe, Wanted};
 
 use crate::support::*;
 
@@ -21,7 +24,7 @@ impl SerDe for RowByRow {
         self.0.deserialize(record, row)
     }
 
-    fn framing(&self) -> Option<std::sync::Arc<dyn hivelet_serde::Framing>> {
+    fn framing(&self) -> Option<Arc<dyn hivelet_serde::Framing>> {
         self.0.framing()
     }
 }
@@ -44,17 +47,18 @@ fn blocks_read_as_the_plain_parsers_do() {
     let types = "int,tinyint,decimal(5,2),double,float,boolean,date,timestamp,string,string,char(3),varchar(14),binary";
     let types: Vec<_> = types.replace("5,2", "5;2").split(',').map(|name| name.replace(';', ",")).collect();
     let long = "a much longer string, of more than the sixty-four bytes in one window";
-    let pieces =
-        ["7", "-1", "300", ".5", "true", "2020-01-02", " 03:04:05", "é", "thirteen bytes", "\\N", "\\", ":", long];
+    let nested = ["array<int>", "map<string,int>", "map<int,array<string>>", "array<struct<a:string,b:int>>"];
+    let values = ["7", "-1", "300", ".5", "true", "2020-01-02", " 03:04:05", "é", "thirteen bytes", long];
+    let pieces = [&values[..], &["\\N", "\\", ":", "7\x02", "\x037", "\x04"]].concat();
     let mut random = fastrand::Rng::with_seed(3);
     for (serde, properties) in dialects.into_iter().cycle().take(330) {
         let mut columns: Vec<_> = (0..random.usize(1..9)).map(|_| &*types[random.usize(..types.len())]).collect();
-        columns.insert(random.usize(..=columns.len()), "array<int>");
+        columns.insert(random.usize(..=columns.len()), nested[random.usize(..nested.len())]);
         let ddl: Vec<_> = columns.iter().enumerate().map(|(index, name)| format!("c{index} {name}")).collect();
         let mut text = String::new();
         for _ in 0..random.usize(..50) {
             for _ in 0..random.usize(..12) {
-                let field = jumble(&pieces, 2, &mut random);
+                let field = jumble(&pieces, 3, &mut random);
                 text += &match random.u8(..60) {
                     0 => format!("{field}\""),
                     1..5 => format!("\"{field}\"\"\n\""),
@@ -78,6 +82,37 @@ fn blocks_read_as_the_plain_parsers_do() {
         });
         assert_eq!(fast, plain, "{serde} {properties:?} {ddl:?} {text:?}");
     }
+}
+
+#[test]
+fn odd_records_leave_the_count_of_bad_values_alone() {
+    struct First(Vec<Wanted>);
+    impl RowFilter for First {
+        fn columns(&self) -> &[Wanted] {
+            &self.0
+        }
+
+        fn select(&self, block: &Block) -> Result<BooleanBuffer> {
+            Ok(block.rows().map(|row| row.get(0).to_string() == "keep").collect())
+        }
+    }
+    let text = "keep,1\" x\ndrop,2\" x\n\nkeep,3\ndrop,4\" x\n";
+    for (serde, block_rows) in [("csv", 1), ("csv", 100), ("opencsv", 1), ("opencsv", 100)] {
+        let request = ReadRequest::new(table(serde, "a string, n int", &[]))
+            .filter(Arc::new(First(vec![Wanted::whole(0)])))
+            .with_options(ScanOptions { block_rows, ..ScanOptions::default() });
+        let scan = scan(request, text.as_bytes());
+        assert_eq!(printed(&scan.collect(1).unwrap()), ["keep|NULL", "keep|3"]);
+        assert_eq!(Vec::from_iter(scan.bad_values().iter().map(|bad| bad.count)), [1], "{serde} {block_rows}");
+    }
+}
+
+#[test]
+fn an_open_quote_is_refused_at_a_limit() {
+    let line = format!("{}\n", "x".repeat(1 << 20));
+    let text = format!("1\n\"{}", line.repeat(65));
+    let error = read(&table("csv", "a string", &[]), text.as_bytes()).unwrap_err().to_string();
+    assert!(error.contains("64 MiB") && error.contains("line 2"), "{error}");
 }
 
 #[test]

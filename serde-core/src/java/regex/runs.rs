@@ -4,6 +4,8 @@
 //! runs such as `[^ ]*` that hardly ever give anything back, so plain backtracking is many times faster on them.
 //! It gives up after a few steps for each byte, which keeps every search linear.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 
 /// The longest text that it is used for, since it remembers every choice that it made.
@@ -28,10 +30,42 @@ enum Instruction {
 
 #[derive(Clone, Debug)]
 struct Run {
-    members: Box<[bool; 256]>,
+    /// For the low four bits of a byte, a bit for each value of the high ones that makes it a member.
+    members: [u8; 16],
     least: usize,
     most: usize,
     greedy: bool,
+    /// Whether what follows can match only where the run ends, so that it need never give back.
+    is_final: bool,
+}
+
+impl Run {
+    #[inline(always)]
+    fn has(&self, byte: u8) -> bool {
+        self.members[usize::from(byte & 15)].unbounded_shr(u32::from(byte >> 4)) & 1 == 1
+    }
+
+    /// How many members `text` has from `start`, up to the most that the run takes.
+    #[inline(always)]
+    fn length<S: Simd>(&self, simd: S, text: &[u8], start: usize) -> usize {
+        const BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
+        let (mut at, end) = (start, text.len().min(start.saturating_add(self.most)));
+        if end - at < 2 || text.len() < 16 {
+            return text[at..end].iter().take_while(|&&byte| self.has(byte)).count();
+        }
+        while at < end {
+            // The last step overlaps the one before it.
+            let from = at.min(text.len() - 16);
+            let bytes = u8x16::from_slice(simd, &text[from..from + 16]);
+            let rows = u8x16::from_slice(simd, &self.members).swizzle_dyn_within_blocks(bytes & 15);
+            let bits = u8x16::from_slice(simd, &BITS).swizzle_dyn_within_blocks(bytes >> 4);
+            match (rows & bits).simd_eq(0).to_bitmask() >> (at - from) {
+                0 => at += 16,
+                others => return end.min(at + others.trailing_zeros() as usize) - start,
+            }
+        }
+        end - start
+    }
 }
 
 /// What to do when a path fails.
@@ -72,7 +106,25 @@ impl Program {
         let opened = pattern.split('(').skip(1).filter(|rest| !rest.starts_with('?') || rest.starts_with("?!"));
         let groups = opened.map(|rest| if rest.starts_with('?') { None } else { numbers.next() }).collect();
         let mut program = Self { instructions: Vec::new(), groups };
-        program.add(&regex_syntax::parse(&pattern.replace("(?!", "(")).ok()?).map(|()| program)
+        program.add(&regex_syntax::parse(&pattern.replace("(?!", "(")).ok()?)?;
+        program.mark_final_runs();
+        Some(program)
+    }
+
+    fn mark_final_runs(&mut self) {
+        let mut following: Option<&Instruction> = None;
+        for instruction in self.instructions.iter_mut().rev() {
+            if let Instruction::Run(run) = instruction {
+                run.is_final = match following {
+                    Some(&Instruction::Byte(byte)) => !run.has(byte),
+                    Some(Instruction::End) => true,
+                    _ => false,
+                };
+            }
+            if !matches!(instruction, Instruction::Save(_)) {
+                following = Some(instruction);
+            }
+        }
     }
 
     fn add(&mut self, hir: &Hir) -> Option<()> {
@@ -121,9 +173,9 @@ impl Program {
             Class::Unicode(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&byte.into())),
             Class::Bytes(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&byte)),
         };
-        let members = Box::new(std::array::from_fn(|byte| byte < 0x80 && has(byte as u8)));
+        let members = std::array::from_fn(|low| (0..8).map(|high| u8::from(has(high << 4 | low as u8)) << high).sum());
         let (least, most) = (least as usize, most.map_or(usize::MAX, |most| most as usize));
-        self.instructions.push(Instruction::Run(Run { members, least, most, greedy }));
+        self.instructions.push(Instruction::Run(Run { members, least, most, greedy, is_final: false }));
     }
 
     fn add_repetition(&mut self, &Repetition { min, max, greedy, ref sub }: &Repetition) -> Option<()> {
@@ -155,6 +207,18 @@ impl Program {
         &self,
         text: &[u8],
         start: usize,
+        scratch: &mut Scratch,
+        groups: &mut Vec<Option<(usize, usize)>>,
+    ) -> Option<bool> {
+        dispatch!(Level::new(), simd => self.follow(simd, text, start, scratch, groups))
+    }
+
+    #[inline(always)]
+    fn follow<S: Simd>(
+        &self,
+        simd: S,
+        text: &[u8],
+        start: usize,
         Scratch { retries, slots }: &mut Scratch,
         groups: &mut Vec<Option<(usize, usize)>>,
     ) -> Option<bool> {
@@ -169,11 +233,10 @@ impl Program {
                     at += 1;
                     text.get(at - 1) == Some(&byte)
                 }
-                Instruction::Run(Run { ref members, least, most, greedy }) => {
-                    let rest = &text[at..text.len().min(at.saturating_add(most))];
-                    let length = rest.iter().position(|&byte| !members[usize::from(byte)]).unwrap_or(rest.len());
+                Instruction::Run(ref run) => {
+                    let (length, least, greedy) = (run.length(simd, text, at), run.least, run.greedy || run.is_final);
                     let (shortest, longest) = (at + least, at + length);
-                    if length > least {
+                    if !run.is_final && length > least {
                         let (first, last) = if greedy { (longest - 1, shortest) } else { (shortest + 1, longest) };
                         retries.push(Retry::From { instruction: next, first, last });
                     }
@@ -190,7 +253,10 @@ impl Program {
                     true
                 }
                 Instruction::Save(slot) => {
-                    retries.push(Retry::Restore { slot, offset: slots[slot].replace(at) });
+                    let offset = slots[slot].replace(at);
+                    if !retries.is_empty() {
+                        retries.push(Retry::Restore { slot, offset });
+                    }
                     true
                 }
                 Instruction::Refute => {
