@@ -50,6 +50,12 @@ def events(root: Path, size: float) -> list[Job]:
     for format in ("json", "parquet"):
         source = generated(root, "events", format, 2e6 * size, fields)
         jobs += jobs_on(f"nested {format}", source, ["DuckDB"], queries)
+    entries = "[concat(entry.key, chr(3), entry.value) FOR entry IN map_entries(counts)]"
+    who = "concat_ws(chr(2), who.id, who.country, who.score)"
+    lists = f"array_to_string(tags, chr(2)) AS tags, array_to_string({entries}, chr(2)) AS counts"
+    flat = f"SELECT id, seen, kind, {who} AS who, {lists} FROM {duckdb_scan(source)}"
+    folder = cached(source.folder.with_name("text"), lambda folder: write_with_duckdb(flat, "text", folder))
+    jobs += jobs_on("nested text", replace(source, format="text", folder=folder), [], queries)
     return [replace(job, dialects={"DuckDB": job.sql.replace("size(", "len(")}) for job in jobs]
 
 
