@@ -1,6 +1,5 @@
 //! Walking an RCFile's row groups, and reading the wanted columns of each.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -202,23 +201,18 @@ impl Lengths<'_> {
 
     /// Takes the next `count` cells from the front of `data`.
     fn cut(&mut self, count: usize, data: &mut Range<usize>, spans: &mut Vec<Span>) -> Result<()> {
-        // Runs are often short and of any length, so each step makes this many cells and keeps those that it needs.
-        const STEP: usize = 4;
-        spans.resize(count + STEP, Span::default());
-        let (Self { mut input, mut length, mut repeats }, mut end, mut done) = (*self, data.start as u64, 0);
-        while done < count {
-            if repeats == 0 {
+        spans.resize(count, Span::default());
+        let (Self { mut input, mut length, mut repeats }, mut end) = (*self, data.start as u64);
+        for span in spans {
+            if repeats > 0 {
+                repeats -= 1;
+            } else {
                 let number = input.vlong()?;
-                repeats = (!number).max(1) as usize;
-                length = select_unpredictable(number < 0, length, number as u32);
+                repeats = if number < 0 { (!number as usize).saturating_sub(1) } else { 0 };
+                length = if number < 0 { length } else { number as u32 };
             }
-            let mut start = end as u32;
-            for span in &mut spans[done..done + STEP] {
-                *span = Span { start, end: start.wrapping_add(length) };
-                start = span.end;
-            }
-            let kept = repeats.min(STEP).min(count - done);
-            (done, repeats, end) = (done + kept, repeats - kept, end + kept as u64 * u64::from(length));
+            *span = Span { start: end as u32, end: (end as u32).wrapping_add(length) };
+            end += u64::from(length);
         }
         *self = Self { input, length, repeats };
         data.start = end as usize;
