@@ -121,13 +121,13 @@ def spark(job: Job, sql: str, output: Path) -> Run:
 
     metastore = "jdbc:derby:memory:metastore;create=true"
     settings = {
-        "spark.driver.extraJavaOptions": f"-Dderby.stream.error.file={output.parent}/derby.log",
+        "spark.driver.extraJavaOptions": f"-Dderby.stream.error.file={output.parent}/_derby.log",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "4g",
         "spark.hadoop.javax.jdo.option.ConnectionURL": metastore,
         "spark.log.level": "OFF",
         "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(output.parent / "spark"),
+        "spark.sql.warehouse.dir": str(output.parent / "_spark"),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
