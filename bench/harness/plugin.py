@@ -20,7 +20,7 @@ def plugin(root: Path, size: float) -> list[Job]:
         subprocess.run([PROGRAM, "-S", "--warehouse", root / "scratch", "--plugin", LIBRARY, "-e", script], check=True)
 
     table = declare("t", Source("logfmt", cached(text.folder.with_name("logfmt"), write), COLUMNS))
-    queries = {**QUERIES, "write": "INSERT OVERWRITE DIRECTORY 'OUT' STORED AS LOGFMT SELECT * FROM t"}
+    queries = {**QUERIES, "write": "CREATE TABLE copy STORED AS LOGFMT AS SELECT * FROM t"}
     programs = {"linked in": ["examples/linked"], "loaded": [PROGRAM.name, "--plugin", str(LIBRARY)]}
     return [
         Job(
