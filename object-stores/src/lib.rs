@@ -1,0 +1,1 @@
+//! S3 and HDFS as places for files.
