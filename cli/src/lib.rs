@@ -3,7 +3,6 @@
 mod arguments;
 mod console;
 mod files;
-mod plugins;
 mod print;
 mod progress;
 mod prompt;
@@ -48,7 +47,10 @@ pub fn run(registry: Registry) -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments, mut registry: Registry) -> Result<()> {
-    plugins::load(&arguments.plugin, &mut registry)?;
+    hivelet_formats::installed_plugins()?
+        .iter()
+        .chain(&arguments.plugin)
+        .try_for_each(|path| registry.load_plugin(path))?;
     match &arguments.command {
         None => sql::run(&arguments, registry),
         Some(Command::Cat(cat)) => Files::new(&arguments, registry).cat(cat),

@@ -25,5 +25,5 @@ mod tests;
 mod warehouse;
 
 pub use hivelet_parser::is_complete;
-pub use session::{Control, Output, Progress, Rows, Session, Summary};
+pub use session::{Control, Output, Progress, Query, Rows, Session, Summary};
 pub use warehouse::TrashEntry;

@@ -9,5 +9,6 @@ mod plugins;
 mod processes;
 mod round_trips;
 mod sandbox;
+mod shares;
 mod stored_warehouse;
 mod time_zones;

@@ -169,7 +169,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `[database.]name`. Hive also reads both parts from one pair of backticks.
-    pub(crate) fn table_name(&mut self) -> Result<TableName> {
+    pub fn table_name(&mut self) -> Result<TableName> {
         // Spark and Athena may put the name of their own catalog first.
         if self.at_ahead(3, ".") && !self.eat("spark_catalog .") {
             self.eat("awsdatacatalog .");

@@ -17,6 +17,9 @@ const PROPERTY_PREFIX: &str = "hivelet.file.";
 impl Session {
     /// The files of `FROM 'path'`.
     pub(crate) fn open_files(&self, path: &str) -> Result<Dataset> {
+        if let Some(attached) = self.attached.get(path) {
+            return Ok(attached.clone());
+        }
         let (mut options, settings) = (OpenOptions::default(), &self.settings.given);
         let properties = settings.iter().filter_map(|(key, value)| Some((key.strip_prefix(PROPERTY_PREFIX)?, value)));
         (options.properties, options.settings) = (properties.collect(), settings.clone());

@@ -4,6 +4,7 @@ mod files;
 pub(crate) mod formats;
 mod old_partitions;
 mod output;
+mod query;
 pub(crate) mod settings;
 pub(crate) mod tables;
 
@@ -16,8 +17,9 @@ use std::time::Instant;
 use hivelet_parser::ast::Resource;
 use hivelet_parser::{Source, parse_statement, split_script};
 pub use hivelet_serde::{Control, Progress};
-use hivelet_serde::{Error, ErrorKind, Registry, Result};
+use hivelet_serde::{Dataset, Error, ErrorKind, Registry, Result};
 pub use output::{Output, Rows, Summary};
+pub use query::Query;
 use settings::Settings;
 
 use crate::TrashEntry;
@@ -49,6 +51,8 @@ pub struct Session {
     pub(crate) macros: BTreeMap<String, Macro>,
     /// What was guessed about the files that the running statement opens with no DDL.
     pub(crate) notes: Mutex<Vec<String>>,
+    /// The files that stand for these names in `FROM 'name'`.
+    pub(crate) attached: BTreeMap<String, Dataset>,
     pub(crate) quit: bool,
     script_depth: usize,
 }
@@ -82,6 +86,7 @@ impl Session {
             function_names: Properties::new(),
             macros: BTreeMap::new(),
             notes: Mutex::default(),
+            attached: BTreeMap::new(),
             quit: false,
             script_depth: 0,
         })
@@ -144,12 +149,7 @@ impl Session {
         if crate::tests::has_hook() {
             return self.run_here(script, output);
         }
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let thread = thread.spawn_scoped(scope, || self.run_here(script, output));
-            let thread = thread.map_err(|error| Error::from(error).context("cannot start a thread"))?;
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        on_large_stack(|| self.run_here(script, output))
     }
 
     /// Does what `SOURCE path` does.
@@ -229,6 +229,14 @@ impl Session {
     pub(crate) fn user(&self) -> String {
         self.get("system:user.name").unwrap_or_default()
     }
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| Error::from(error).context("cannot start a thread"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 fn read_script(path: &Path) -> Result<String> {

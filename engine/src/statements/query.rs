@@ -49,23 +49,30 @@ impl Run<'_> {
     }
 
     pub(super) fn context(&self) -> Context {
+        Context::new(self.session.registry.clone(), self.options(), self.session.control.cancelled.clone())
+    }
+
+    pub(crate) fn options(&self) -> Options {
         let (settings, defaults) = (&self.session.settings, Options::default());
         let threads = settings.number(THREADS).unwrap_or(defaults.threads);
         let memory_limit = settings.number(MEMORY_LIMIT).unwrap_or(defaults.memory_limit);
         let added = self.session.resources.iter().filter(|(kind, _)| *kind == Resource::File);
-        let options = Options {
+        Options {
             threads,
             memory_limit,
             progress: self.session.control.bytes_read.clone(),
             added_files: added.map(|(_, path)| path.into()).collect(),
             settings: settings.given.clone(),
             ..defaults
-        };
-        Context::new(self.session.registry.clone(), options, self.session.control.cancelled.clone())
+        }
+    }
+
+    pub(crate) fn plan(&self, query: &Query) -> Result<Planned> {
+        self.read(|catalog| self.planning(catalog, &Reads::default(), |planner| planner.query(query)))
     }
 
     pub(super) fn select(&mut self, query: &Query) -> Result<()> {
-        let planned = self.read(|catalog| self.planning(catalog, &Reads::default(), |planner| planner.query(query)))?;
+        let planned = self.plan(query)?;
         self.begin_result(&planned)?;
         let (context, output, mut fetched) = (self.context(), &mut *self.output, 0);
         context.run(&planned.plan, Ok, |block| {

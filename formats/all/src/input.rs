@@ -72,6 +72,12 @@ impl Input {
         self
     }
 
+    /// Gives the types of the columns in the folders' names, which are otherwise inferred.
+    pub fn partition_types(mut self, columns: Schema) -> Self {
+        self.options.partition_types = columns;
+        self
+    }
+
     /// Sets a property of the table, such as `field.delim`.
     pub fn property(mut self, key: &str, value: &str) -> Self {
         self.options.properties.set(key, value);

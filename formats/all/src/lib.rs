@@ -47,7 +47,9 @@ mod ddl;
 mod input;
 mod output;
 mod partitioned;
+mod plugins;
 mod reader;
+mod share;
 mod staging;
 mod structs;
 mod writer;
@@ -60,7 +62,9 @@ pub use hivelet_serde::{
 };
 pub use input::Input;
 pub use output::Output;
+pub use plugins::installed_plugins;
 pub use reader::{Batches, Reader};
+pub use share::Share;
 pub use structs::schema_of;
 pub use writer::{Writer, Written};
 

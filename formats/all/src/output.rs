@@ -109,6 +109,24 @@ impl Output {
         self
     }
 
+    /// Sets one of Hive's settings.
+    pub fn setting(mut self, key: &str, value: &str) -> Self {
+        self.options.settings.set(key, value);
+        self
+    }
+
+    /// Uses this many threads, and not one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = Some(threads.max(1));
+        self
+    }
+
+    /// Lets another thread cancel the work.
+    pub fn control(mut self, control: Control) -> Self {
+        self.options.control = control;
+        self
+    }
+
     /// Starts writing rows of `schema`.
     pub fn create(self, schema: &Schema) -> Result<Writer> {
         Writer::new(self.target, &self.options, schema)
@@ -126,12 +144,21 @@ impl Output {
         }
     }
 
-    pub(crate) fn fill_from(self, reader: &Reader) -> Result<Written> {
-        let (Self { mut target, mut options }, opened) = (self, &*reader.0);
-        let registry = options.registry.get_or_insert_with(|| opened.registry.clone()).clone();
-        (options.threads, options.control) = (Some(reader.threads()), opened.options.control.clone());
-        options.settings = opened.options.settings.clone();
+    pub(crate) fn fill_from(mut self, reader: &Reader) -> Result<Written> {
+        let (options, opened) = (&mut self.options, &*reader.0);
+        options.registry.get_or_insert_with(|| opened.registry.clone());
+        (options.threads, options.control) =
+            (options.threads.or(Some(reader.threads())), opened.options.control.clone());
+        options.settings = opened.options.settings.iter().chain(options.settings.iter()).collect();
         options.inputs = opened.listing.files().iter().filter_map(|(_, path)| path.clone()).collect();
+        self.fill(reader.schema(), |writer| reader.for_each(|block| writer.write(block)))
+    }
+
+    /// Has `write` give all rows to a writer, and finishes it. If a value needs another of the format's types, such as
+    /// a finer timestamp, `write` is called again to give the same rows.
+    pub fn fill(self, schema: &Schema, mut write: impl FnMut(&mut Writer) -> Result<()>) -> Result<Written> {
+        let Self { mut target, mut options } = self;
+        let registry = options.registry();
         let fallbacks = &options.format_for(&target, &registry)?.fallbacks;
         loop {
             let again = match &target {
@@ -139,8 +166,8 @@ impl Output {
                 Target::Memory => Some(Target::Memory),
                 _ => None,
             };
-            let mut writer = Writer::new(target, &options, reader.schema())?;
-            let error = match reader.for_each(|block| writer.write(block)).and_then(|()| writer.finish()) {
+            let mut writer = Writer::new(target, &options, schema)?;
+            let error = match write(&mut writer).and_then(|()| writer.finish()) {
                 Err(error) if error.kind() == ErrorKind::Unrepresentable => error,
                 outcome => return outcome,
             };

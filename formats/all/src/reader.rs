@@ -8,7 +8,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::{SchemaRef, TimeUnit};
 use hivelet_serde::interop::Export;
 use hivelet_serde::parallel::{self, Place};
-use hivelet_serde::{Block, Dataset, Error, ErrorKind, Listing, OpenOptions, ReadRequest, Registry};
+use hivelet_serde::{Block, Control, Dataset, Error, ErrorKind, Listing, OpenOptions, ReadRequest, Registry};
 use hivelet_serde::{Result, Scan, Schema, Wanted, did_you_mean};
 use serde::de::DeserializeOwned;
 
@@ -18,6 +18,7 @@ use crate::{Output, Written};
 #[derive(Clone)]
 pub struct Reader(pub(crate) Arc<Opened>);
 
+#[derive(Clone)]
 pub(crate) struct Opened {
     pub registry: Registry,
     pub listing: Listing,
@@ -26,7 +27,7 @@ pub(crate) struct Opened {
     schema: Schema,
     /// For each column of `schema`, its index among the files' columns and then the folders'.
     picks: Vec<usize>,
-    bad_values: Mutex<Vec<String>>,
+    bad_values: Arc<Mutex<Vec<String>>>,
 }
 
 impl Reader {
@@ -43,7 +44,20 @@ impl Reader {
             None => (0..all.len()).collect(),
         };
         let schema = picks.iter().map(|&index| all[index].clone()).collect();
-        Ok(Self(Arc::new(Opened { registry, listing, dataset, options, schema, picks, bad_values: Mutex::default() })))
+        Ok(Self(Arc::new(Opened { registry, listing, dataset, options, schema, picks, bad_values: Arc::default() })))
+    }
+
+    /// The same files, with only these of their columns, in this order.
+    pub fn select(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let Opened { registry, listing, dataset, options, .. } = Opened::clone(&self.0);
+        Self::new(registry, listing, dataset, options, Some(names.into_iter().map(Into::into).collect()))
+    }
+
+    /// The same rows with their own notes and `control`, so that one reading can be cancelled alone.
+    pub fn with_control(&self, control: Control) -> Self {
+        let mut opened = Opened { bad_values: Arc::default(), ..Opened::clone(&self.0) };
+        opened.options.control = control;
+        Self(Arc::new(opened))
     }
 
     /// The columns that are read. Partition columns come last.
@@ -70,7 +84,39 @@ impl Reader {
     }
 
     /// Gives each block to `consume`, while it is still in cache. This is the fastest way to read.
-    pub fn for_each(&self, mut consume: impl FnMut(Block) -> Result<()> + Send) -> Result<()> {
+    pub fn for_each(&self, consume: impl FnMut(Block) -> Result<()> + Send) -> Result<()> {
+        self.for_each_mapped(|block| block, consume)
+    }
+
+    /// Gives each block to `map` on the thread that decoded it, and what that makes to `consume`, in order.
+    pub fn for_each_mapped<T: Send>(
+        &self,
+        map: impl Fn(Block) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let Some(limit) = self.0.options.limit else {
+            return self.scan(map, |item| consume(item).map(ControlFlow::Continue));
+        };
+        let mut left = limit.try_into().unwrap_or(usize::MAX);
+        let first_rows = |block: Block| {
+            let len = block.len().min(left);
+            left -= len;
+            consume(map(if len < block.len() { block.slice(0, len) } else { block }))?;
+            Ok(if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        let outcome = self.scan(|block| block, first_rows);
+        // Inferred types hold every row up to the limit, so any misfit lies past it.
+        if self.0.dataset.is_inferred {
+            self.bad_values().clear();
+        }
+        outcome
+    }
+
+    fn scan<T: Send>(
+        &self,
+        map: impl Fn(Block) -> T + Sync,
+        consume: impl FnMut(T) -> Result<ControlFlow<()>> + Send,
+    ) -> Result<()> {
         let Opened { dataset, options, picks, .. } = &*self.0;
         let (width, control) = (dataset.columns.len(), &options.control);
         let (mut scan, mut groups) = (Scan::default(), Vec::new());
@@ -82,7 +128,7 @@ impl Reader {
         control.clear_progress();
         control.expect(dataset.groups.iter().flat_map(|group| &group.files).map(|file| file.size()).sum());
         scan.count_progress(control.bytes_read.clone());
-        let complete = |(): &mut (), block: Block, place: Place, offer: &mut dyn FnMut(Block, usize) -> Result<()>| {
+        let complete = |(): &mut (), block: Block, place: Place, offer: &mut dyn FnMut(T, usize) -> Result<()>| {
             control.check()?;
             let (len, size) = (block.len(), block.memory_size());
             let mut stored = block.into_columns().into_iter();
@@ -90,39 +136,37 @@ impl Reader {
                 Some(key) => groups[place.lane].partition_values[key].repeat(0, len),
                 None => Ok(stored.next().expect("it was selected")),
             };
-            offer(Block::new(picks.iter().map(column).collect::<Result<_>>()?, len), size)
+            offer(map(Block::new(picks.iter().map(column).collect::<Result<_>>()?, len)), size)
         };
-        let mut left = options.limit.map_or(usize::MAX, |limit| limit.try_into().unwrap_or(usize::MAX));
-        parallel::ordered(
-            &scan,
-            self.threads(),
-            || (),
-            complete,
-            |block| {
-                let len = block.len().min(left);
-                left -= len;
-                consume(if len < block.len() { block.slice(0, len) } else { block })?;
-                Ok(if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            },
-        )?;
-        // Inferred types hold every row up to the limit, so any misfit lies past it.
-        if left > 0 || !dataset.is_inferred {
-            *self.bad_values() = scan.bad_values().iter().map(ToString::to_string).collect();
-        }
-        Ok(())
+        let outcome = parallel::ordered(&scan, self.threads(), || (), complete, consume);
+        *self.bad_values() = scan.bad_values().iter().map(ToString::to_string).collect();
+        outcome
     }
 
     /// The blocks, read a little ahead by other threads. An error is the last item.
     pub fn blocks(&self) -> impl Iterator<Item = Result<Block>> + Send + use<> {
-        let (reader, (sender, blocks)) = (self.clone(), sync_channel(4));
+        self.ahead(Ok)
+    }
+
+    /// What `map` makes of each block, on other threads. An error's row counts from the block's first.
+    fn ahead<T: Send + 'static>(
+        &self,
+        map: impl Fn(Block) -> Result<T> + Send + Sync + 'static,
+    ) -> Box<dyn Iterator<Item = Result<T>> + Send> {
+        let (reader, (sender, items)) = (self.clone(), sync_channel(4));
         let read = move || {
-            let dropped = |_| Error::new(ErrorKind::Cancelled, "no more rows are wanted");
-            if let Err(error) = reader.for_each(|block| sender.send(Ok(block)).map_err(dropped)) {
+            let mut rows = 0;
+            let send = |(len, item): (usize, Result<T>)| {
+                let item = item.map_err(|error| error.after_rows(rows))?;
+                rows += len as u64;
+                sender.send(Ok(item)).map_err(|_| Error::new(ErrorKind::Cancelled, "no more rows are wanted"))
+            };
+            if let Err(error) = reader.for_each_mapped(|block| (block.len(), map(block)), send) {
                 let _ = sender.send(Err(error));
             }
         };
         let failed = std::thread::Builder::new().stack_size(parallel::STACK_BYTES).spawn(read).err();
-        failed.map(|error| Err(error.into())).into_iter().chain(blocks)
+        Box::new(failed.map(|error| Err(error.into())).into_iter().chain(items))
     }
 
     /// The rows as Arrow record batches, with timestamps in microseconds.
@@ -140,8 +184,9 @@ impl Reader {
 
     /// The same with timestamps in `time_unit`. One that does not fit it is an error.
     pub fn batches_in(&self, time_unit: TimeUnit) -> Batches {
-        let export = Export { time_unit };
-        Batches { schema: export.schema(self.schema()), export, blocks: Box::new(self.blocks()), rows: 0 }
+        let export = Export { time_unit, ..Export::default() };
+        let schema = export.schema(self.schema());
+        Batches { schema: schema.clone(), batches: self.ahead(move |block| export.batch(&schema, &block)) }
     }
 
     /// The rows as structs, whose fields find their columns in any letter case, or as tuples or maps.
@@ -174,9 +219,7 @@ pub(crate) fn position(columns: &Schema, name: &str) -> Result<usize> {
 /// Arrow record batches, read a little ahead by other threads. Dropping it stops them.
 pub struct Batches {
     schema: SchemaRef,
-    export: Export,
-    blocks: Box<dyn Iterator<Item = Result<Block>> + Send>,
-    rows: u64,
+    batches: Box<dyn Iterator<Item = Result<RecordBatch>> + Send>,
 }
 
 impl Batches {
@@ -190,10 +233,6 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.blocks.next()?.and_then(|block| {
-            let before = self.rows;
-            self.rows += block.len() as u64;
-            self.export.batch(&self.schema, &block).map_err(|error| error.after_rows(before))
-        }))
+        self.batches.next()
     }
 }

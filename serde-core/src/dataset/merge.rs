@@ -1,12 +1,13 @@
 //! One set of columns for files that each have their own.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Layout;
 use crate::interop::Matching;
 use crate::scan::Workspace;
 use crate::types::widen::{merge_fields, sources};
-use crate::{Block, Field, InputFormat, Location, OpenFile, Origin, ReadRequest, Registry, Result};
+use crate::{Block, Cutting, Field, InputFormat, Location, OpenFile, Origin, ReadRequest, Registry, Result};
 use crate::{Schema, Split, Splits, Table, TableDef, Wanted};
 
 /// The columns of all layouts, matched by name, each of a type that holds its values in every file.
@@ -39,8 +40,15 @@ impl Layout {
         for (column, source) in columns.iter().zip(&sources).filter(|_| is_text) {
             source.iter().for_each(|&source| fields[source].data_type = column.data_type.clone());
         }
-        let inner = resolve(fields.into())?;
-        Ok((inner.altered(columns.clone(), None, Some(Arc::new(Rearranged { inner: inner.clone(), sources }))), false))
+        Ok((resolve(fields.into())?.rearranged(columns), false))
+    }
+}
+
+impl Table {
+    /// A table of `columns`, which takes each from this table's column of the same name. The others are NULL.
+    pub fn rearranged(&self, columns: &Schema) -> Self {
+        let input = Rearranged { inner: self.clone(), sources: sources(columns, self.schema()) };
+        self.altered(columns.clone(), None, Some(Arc::new(input)))
     }
 }
 
@@ -50,12 +58,12 @@ struct Rearranged {
     sources: Vec<Option<usize>>,
 }
 
-impl InputFormat for Rearranged {
-    fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
+impl Rearranged {
+    fn around(&self, request: &ReadRequest, open: impl FnOnce(&Arc<ReadRequest>) -> Result<Splits>) -> Result<Splits> {
         let present = request.columns().iter().filter_map(|column| Some((column.index, self.sources[column.index]?)));
         let (outer, inner): (Vec<_>, Vec<_>) = present.map(|(outer, inner)| (outer, Wanted::whole(inner))).unzip();
         let inner = Arc::new(ReadRequest::new(self.inner.clone()).select(inner).with_options(request.options()));
-        let (splits, outer) = (self.inner.input()?.splits(file, &inner)?, Arc::new(outer));
+        let (splits, outer) = (open(&inner)?, Arc::new(outer));
         Ok(Box::new(splits.map(move |split| {
             let (Split { bytes, memory, read }, inner, outer) = (split?, inner.clone(), outer.clone());
             Ok(Split::new(bytes, move |output| {
@@ -70,6 +78,20 @@ impl InputFormat for Rearranged {
             })
             .holding(memory))
         })))
+    }
+}
+
+impl InputFormat for Rearranged {
+    fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
+        self.around(request, |inner| self.inner.input()?.splits(file, inner))
+    }
+
+    fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        self.inner.input()?.cuts(file, &self.inner, cutting)
+    }
+
+    fn splits_within(&self, file: OpenFile, request: &Arc<ReadRequest>, part: Range<u64>) -> Result<Splits> {
+        self.around(request, |inner| self.inner.input()?.splits_within(file, inner, part))
     }
 
     fn recognizes(&self, file: &OpenFile) -> Option<bool> {

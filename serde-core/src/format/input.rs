@@ -1,5 +1,6 @@
 //! The reading half of a container.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::{BlockWriter, Location, OpenFile, ReadRequest, Registry, Result, Table, TableDef};
@@ -13,6 +14,29 @@ pub trait InputFormat: Send + Sync {
     /// One thread at a time advances the iterator while others read earlier splits, so it may do the work that must
     /// be sequential, such as decompressing a stream.
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits>;
+
+    /// Rising offsets that cut `file` into parts which other processes can read. By default there are none.
+    ///
+    /// A format whose splits do not wait for each other, and are cheap to pass over, can give [`Cutting::evenly`].
+    fn cuts(&self, _file: &OpenFile, _table: &Table, _cutting: Cutting) -> Result<Vec<u64>> {
+        Ok(Vec::new())
+    }
+
+    /// The splits from one of the [`cuts`](Self::cuts) or 0, to the next or `u64::MAX`.
+    fn splits_within(&self, file: OpenFile, request: &Arc<ReadRequest>, part: Range<u64>) -> Result<Splits> {
+        // Every part must see the same splits, whatever rows it wants.
+        let (mut splits, mut offset) = (self.splits(file, &Arc::new(request.without_hint()))?, 0_u64);
+        Ok(Box::new(std::iter::from_fn(move || {
+            while offset < part.end {
+                let (start, split) = (offset, splits.next()?);
+                offset = offset.saturating_add(split.as_ref().map_or(0, |split| split.bytes)).min(u64::MAX - 1);
+                if start >= part.start || split.is_err() {
+                    return Some(split);
+                }
+            }
+            None
+        })))
+    }
 
     /// The first names of the SerDes that this format decodes itself. With none, it hands records to any SerDe.
     fn own_serdes(&self) -> &[&str] {
@@ -44,6 +68,23 @@ pub trait InputFormat: Send + Sync {
     /// Restates a place for the user, such as a byte offset as a line. Called only for messages, so it may be slow.
     fn locate(&self, _file: &OpenFile, _table: &Table, location: Location) -> Result<Location> {
         Ok(location)
+    }
+}
+
+/// How to cut a file into parts.
+#[derive(Clone, Copy, Debug)]
+pub struct Cutting {
+    /// About how large a part should be.
+    pub bytes: u64,
+    /// Whether it is worth reading the whole file, where nothing else shows the places between its records.
+    pub may_read: bool,
+}
+
+impl Cutting {
+    /// The offsets that make parts of one size.
+    pub fn evenly(self, file: &OpenFile) -> Vec<u64> {
+        let parts = file.size().div_ceil(self.bytes.max(1));
+        (1..parts).map(|part| part * (file.size() / parts)).collect()
     }
 }
 

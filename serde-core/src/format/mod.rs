@@ -3,6 +3,7 @@
 mod codec;
 mod input;
 mod output;
+mod part;
 mod printer;
 mod properties;
 mod records;
@@ -10,7 +11,7 @@ mod serde;
 mod table;
 
 pub use codec::{Codec, read_block};
-pub use input::{Description, InputFormat, Split, Splits};
+pub use input::{Cutting, Description, InputFormat, Split, Splits};
 pub use output::{Dialect, Encoder, OutputFormat, Sink, WriteOptions};
 pub use printer::Printer;
 pub use properties::{Properties, parse_size};

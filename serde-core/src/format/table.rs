@@ -55,6 +55,8 @@ struct Resolved {
     /// Absent in the copy of a table that the other side of a plugin's boundary gets.
     container: Option<Container>,
     registry: Registry,
+    /// The table that this one was made of, if the registry did not resolve it.
+    base: Option<Table>,
 }
 
 impl Registry {
@@ -86,6 +88,7 @@ impl Registry {
             serde,
             container: Some((input.clone(), output.clone())),
             registry: self.clone(),
+            base: None,
         })))
     }
 }
@@ -119,7 +122,7 @@ impl Table {
     }
 
     pub(crate) fn without_container(definition: TableDef, serde: Option<Box<dyn SerDe>>, registry: Registry) -> Self {
-        Self(Arc::new(Resolved { definition, serde, container: None, registry }))
+        Self(Arc::new(Resolved { definition, serde, container: None, registry, base: None }))
     }
 
     /// This table's container with other columns, and another SerDe or a reader that stands before its own.
@@ -131,7 +134,13 @@ impl Table {
     ) -> Self {
         let container = self.0.container.clone().map(|(own, output)| (input.unwrap_or(own), output));
         let definition = TableDef { schema, ..self.definition().clone() };
-        Self(Arc::new(Resolved { definition, serde, container, registry: self.registry().clone() }))
+        let (registry, base) = (self.registry().clone(), Some(self.clone()));
+        Self(Arc::new(Resolved { definition, serde, container, registry, base }))
+    }
+
+    /// The table that this one [rearranges](Self::rearranged) or reads a [part](Self::part) of, if it does.
+    pub fn base(&self) -> Option<&Self> {
+        self.0.base.as_ref()
     }
 
     fn container(&self) -> Result<&Container> {

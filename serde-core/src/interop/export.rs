@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BinaryArray, Int64Array, IntervalYearMonthArray, ListArray, MapArray, RecordBatch};
-use arrow_array::{RecordBatchOptions, StringArray, StructArray, UInt32Array, UnionArray};
+use arrow_array::{RecordBatchOptions, StringArray, StringViewArray, StructArray, UInt32Array, UnionArray};
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{
     DataType as Arrow, Field, FieldRef, Fields, IntervalUnit, SchemaRef, TimeUnit, UnionFields, UnionMode,
@@ -20,11 +20,13 @@ use crate::{Block, Bytes, Column, DataType, Error, Location, Result, Schema, Val
 pub struct Export {
     /// The unit of timestamps. Microseconds, the default, span all years; nanoseconds only 1677 to 2262.
     pub time_unit: TimeUnit,
+    /// Whether strings are `Utf8View` and `BinaryView`, which need no copy, but which fewer programs take.
+    pub views: bool,
 }
 
 impl Default for Export {
     fn default() -> Self {
-        Self { time_unit: TimeUnit::Microsecond }
+        Self { time_unit: TimeUnit::Microsecond, views: false }
     }
 }
 
@@ -32,7 +34,9 @@ impl Export {
     /// The Arrow type that a Hive type becomes.
     pub fn data_type(self, data_type: &DataType) -> Arrow {
         match data_type {
-            DataType::String | DataType::Char(_) | DataType::Varchar(_) => Arrow::Utf8,
+            _ if data_type.is_text() && self.views => Arrow::Utf8View,
+            _ if data_type.is_text() => Arrow::Utf8,
+            DataType::Binary if self.views => Arrow::BinaryView,
             DataType::Binary => Arrow::Binary,
             DataType::Timestamp => Arrow::Timestamp(self.time_unit, None),
             DataType::IntervalDayTime => Arrow::Duration(self.time_unit),
@@ -82,15 +86,14 @@ impl Export {
     fn convert(self, column: &Column, to: &Arrow) -> Result<ArrayRef> {
         let nulls = column.nulls().cloned();
         Ok(match (column.values(), to) {
-            (Values::Bytes(bytes), _) => {
+            (Values::Bytes(bytes), Arrow::Utf8View) => Arc::new(string_views(column, bytes)?),
+            (Values::Bytes(bytes), Arrow::Utf8) => {
                 let (offsets, data) = end_to_end(column, bytes)?;
-                if *to == Arrow::Binary {
-                    return Ok(Arc::new(BinaryArray::try_new(offsets, data, nulls)?));
-                }
-                Arc::new(StringArray::try_new(offsets, data, nulls).map_err(|_| {
-                    let row = bytes.iter().position(|text| text.is_some_and(|text| str::from_utf8(text).is_err()));
-                    unfit(row.unwrap_or(0), "the string is not UTF-8, which Arrow requires; cast it to BINARY")
-                })?)
+                Arc::new(StringArray::try_new(offsets, data, nulls).map_err(|_| not_utf8(bytes))?)
+            }
+            (Values::Bytes(bytes), Arrow::Binary) => {
+                let (offsets, data) = end_to_end(column, bytes)?;
+                Arc::new(BinaryArray::try_new(offsets, data, nulls)?)
             }
             (Values::I128(nanos), Arrow::Timestamp(..) | Arrow::Duration(_)) => {
                 let counts = nanos.iter().enumerate().map(|(row, &nanos)| self.count(column, row, nanos));
@@ -172,6 +175,31 @@ fn end_to_end(column: &Column, bytes: &Bytes) -> Result<(OffsetBuffer<i32>, Buff
         offsets.push(data.len().try_into().map_err(|_| unfit(row, "an Arrow array holds at most 2 GiB of strings"))?);
     }
     Ok((OffsetBuffer::new(offsets.into()), data.into()))
+}
+
+fn string_views(column: &Column, bytes: &Bytes) -> Result<StringViewArray> {
+    // A few rows must not keep alive the large buffers that they came from.
+    let is_sparse = column.memory_size() > 4 * column.data_size();
+    let bytes = if is_sparse { bytes.gc() } else { bytes.clone() };
+    // A view holds its length in 4 bytes, and then a string of up to 12.
+    let inline_bits = bytes.views().iter().fold(0, |bits, &view| bits | if view as u32 <= 12 { view } else { 0 });
+    if inline_bits.to_ne_bytes().is_ascii() && bytes.data_buffers().iter().all(|buffer| buffer.is_ascii()) {
+        // SAFETY: every byte that a view holds or can point to is ASCII, so each string is UTF-8.
+        return Ok(unsafe { bytes.to_string_view_unchecked() });
+    }
+    // What lies under a NULL may be anything.
+    bytes.clone().to_string_view().or_else(|_| {
+        bytes
+            .iter()
+            .map(|text| text.map(str::from_utf8).transpose())
+            .collect::<Result<_, _>>()
+            .map_err(|_| not_utf8(&bytes))
+    })
+}
+
+fn not_utf8(bytes: &Bytes) -> Error {
+    let row = bytes.iter().position(|text| text.is_some_and(|text| str::from_utf8(text).is_err()));
+    unfit(row.unwrap_or(0), "the string is not UTF-8, which Arrow requires; cast it to BINARY")
 }
 
 fn unfit(row: usize, cause: &str) -> Error {

@@ -110,7 +110,7 @@ fn a_value_that_arrow_cannot_hold_names_its_row_and_column() {
         assert_eq!((error.location(), error.column()), (Some(Location::Row(3)), Some("c")), "{error}");
     }
     let far = texts("timestamp", &["9999-01-01 00:00:00"]);
-    assert!(Export { time_unit: TimeUnit::Nanosecond }.array(&far).is_err());
+    assert!(Export { time_unit: TimeUnit::Nanosecond, ..Export::default() }.array(&far).is_err());
 }
 
 #[test]

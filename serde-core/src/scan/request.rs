@@ -73,6 +73,10 @@ impl ReadRequest {
         Self { predicate: Some(predicate), ..self }
     }
 
+    pub(crate) fn without_hint(&self) -> Self {
+        Self { predicate: None, ..self.clone() }
+    }
+
     /// Sets the sizes of splits and blocks.
     pub fn with_options(self, options: ScanOptions) -> Self {
         let options = ScanOptions { split_bytes: options.split_bytes.max(1), block_rows: options.block_rows.max(1) };

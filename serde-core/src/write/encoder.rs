@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use super::pool;
 use crate::{Block, Encoder, Result, Sink};
 
 pub(crate) type Opaque = Box<dyn Any + Send>;
@@ -36,11 +37,11 @@ impl<E: Encoder> Encoder for Erased<E> {
     }
 
     fn encode(&self, blocks: &[Block]) -> Result<Opaque> {
-        Ok(Box::new(self.0.encode(blocks)?))
+        Ok(Box::new(pool::install(|| self.0.encode(blocks))?))
     }
 
     fn append(&self, file: &mut Opaque, chunk: Opaque) -> Result<()> {
-        self.0.append(file.downcast_mut().expect(OWN), *chunk.downcast().expect(OWN))
+        pool::install(|| self.0.append(file.downcast_mut().expect(OWN), *chunk.downcast().expect(OWN)))
     }
 
     fn held_bytes(&self, file: &Opaque) -> usize {
@@ -48,11 +49,11 @@ impl<E: Encoder> Encoder for Erased<E> {
     }
 
     fn release(&self, file: &mut Opaque) -> Result<()> {
-        self.0.release(file.downcast_mut().expect(OWN))
+        pool::install(|| self.0.release(file.downcast_mut().expect(OWN)))
     }
 
     fn finish(&self, file: Opaque) -> Result<()> {
-        self.0.finish(*file.downcast().expect(OWN))
+        pool::install(|| self.0.finish(*file.downcast().expect(OWN)))
     }
 
     fn chunk_size(&self) -> usize {

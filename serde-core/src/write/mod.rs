@@ -1,6 +1,7 @@
 //! Writing blocks to a file: chunks are encoded on all cores, and appended in order.
 
 mod encoder;
+mod pool;
 mod rolling;
 mod router;
 mod sink;
@@ -142,8 +143,7 @@ impl Writer {
             let _ = sender.send(chunk);
         };
         if on_pool {
-            rayon::spawn(encode);
-            return Ok(());
+            return pool::spawn(encode);
         }
         encode();
         self.append_pending()

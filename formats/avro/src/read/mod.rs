@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use hivelet_serde::interop::{Clock, ColumnMatch, WRITER_TIME_ZONE};
 use hivelet_serde::{
-    Description, Error, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, TableDef,
+    Cutting, Description, Error, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, Table,
+    TableDef,
 };
 
 use crate::codec::Codec;
@@ -124,6 +125,10 @@ impl InputFormat for Input {
 
     fn names_columns(&self) -> bool {
         true
+    }
+
+    fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        Ok(cutting.evenly(file))
     }
 
     fn own_serdes(&self) -> &[&str] {

@@ -10,7 +10,8 @@ mod write;
 use std::sync::Arc;
 
 use hivelet_serde::{
-    DataType, Description, Error, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Splits, TableDef,
+    Cutting, DataType, Description, Error, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Splits, Table,
+    TableDef,
 };
 pub use write::Output;
 
@@ -28,6 +29,10 @@ impl InputFormat for Input {
         let reader = Reader::new(file, request.table().registry())?;
         let cells = Cells::new(request.table().definition(), Some(&reader.header))?;
         Ok(reader.splits(cells, request.options().split_bytes as u64))
+    }
+
+    fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        Ok(cutting.evenly(file))
     }
 
     fn own_serdes(&self) -> &[&str] {

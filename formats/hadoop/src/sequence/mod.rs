@@ -7,7 +7,7 @@ mod write;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use hivelet_serde::{Block, Scan, Schema, Value, Wanted, parallel};
+use hivelet_serde::{Block, Cutting, Scan, Schema, Table, Value, Wanted, parallel};
 use hivelet_serde::{
     Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, TableDef,
 };
@@ -41,6 +41,10 @@ impl InputFormat for Input {
                 output.with_buffers(|output, buffers| reader.read(start..end, buffers, output))
             }))
         })))
+    }
+
+    fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        Ok(cutting.evenly(file))
     }
 
     fn own_serdes(&self) -> &[&str] {

@@ -16,7 +16,9 @@ mod tail;
 
 use std::sync::Arc;
 
-use hivelet_serde::{Description, Error, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits};
+use hivelet_serde::{
+    Cutting, Description, Error, InputFormat, OpenFile, ReadRequest, Registry, Result, Split, Splits, Table,
+};
 use plan::Plan;
 use prost::Message;
 use splits::StripeSplits;
@@ -50,6 +52,10 @@ impl InputFormat for Orc {
 
     fn names_columns(&self) -> bool {
         true
+    }
+
+    fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        Ok(cutting.evenly(file))
     }
 
     fn own_serdes(&self) -> &[&str] {

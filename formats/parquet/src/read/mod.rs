@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use hivelet_serde::interop::{Clock, ColumnMatch};
 use hivelet_serde::{
-    Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Splits, TableDef, Wanted,
+    Cutting, Description, Field, InputFormat, OpenFile, ReadRequest, Registry, Result, Splits, Table, TableDef, Wanted,
 };
 use parquet::basic::CompressionCodec;
 use parquet::file::metadata::ParquetMetaData;
@@ -75,6 +75,10 @@ impl InputFormat for Input {
 
     fn names_columns(&self) -> bool {
         true
+    }
+
+    fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        Ok(cutting.evenly(file))
     }
 
     fn own_serdes(&self) -> &[&str] {

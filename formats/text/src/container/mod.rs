@@ -1,5 +1,6 @@
 //! Text files: the container of lines.
 
+mod cuts;
 mod lines;
 mod output;
 mod ranges;
@@ -7,10 +8,11 @@ mod stream;
 mod utf16;
 
 use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
+use hivelet_serde::{Cutting, Span, Splits, Table, TableDef};
 use hivelet_serde::{Error, Framing, InputFormat, Location, MAX_RECORD_BYTES, OpenFile, ReadRequest, Result};
-use hivelet_serde::{Span, Splits, Table, TableDef};
 use lines::{Lines, Terminated};
 pub(crate) use lines::{decided, frame_lines};
 use memchr::memmem::Finder;
@@ -37,23 +39,38 @@ impl TextInput {
         let (table, split_bytes) = (request.table(), request.options().split_bytes);
         let layout = Layout::new(table.definition())?;
         let framing = framing.or(layout.serde_framing(table)?).unwrap_or_else(|| layout.lines.clone());
-        let is_plain = table.registry().codec_of(&file).is_none() && layout.utf16.is_none();
-        if !is_plain || layout.footers > 0 {
+        match layout.plain_start(&file, table)? {
+            Some(start) => Ok(ranges::splits(file.clone(), start..file.size(), framing, split_bytes)),
             // Threads take turns at a stream, and larger pieces mean fewer handovers.
-            return Ok(Stream::open(&file, table, &layout, split_bytes.saturating_mul(4))?.into_splits(framing));
+            None => Ok(Stream::open(&file, table, &layout, split_bytes.saturating_mul(4))?.into_splits(framing)),
         }
-        let start = match layout.headers {
-            0 if file.head().starts_with(BYTE_ORDER_MARK) => BYTE_ORDER_MARK.len() as u64,
-            0 => 0,
-            _ => Stream::open(&file, table, &layout, file.head().len())?.offset(),
-        };
-        Ok(ranges::splits(file, start, framing, split_bytes))
     }
 }
 
 impl InputFormat for TextInput {
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
         Self::framed_splits(file, request, None)
+    }
+
+    fn cuts(&self, file: &OpenFile, table: &Table, cutting: Cutting) -> Result<Vec<u64>> {
+        let layout = Layout::new(table.definition())?;
+        let Some(start) = layout.plain_start(file, table)? else { return Ok(Vec::new()) };
+        match layout.serde_framing(table)? {
+            None if layout.terminator.is_none() => cuts::after_line_feeds(file, start, cutting),
+            framing if cutting.may_read => {
+                cuts::between_records(file, start, &*framing.unwrap_or(layout.lines), cutting)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn splits_within(&self, file: OpenFile, request: &Arc<ReadRequest>, part: Range<u64>) -> Result<Splits> {
+        let (table, layout) = (request.table(), Layout::new(request.table().definition())?);
+        let start = layout.plain_start(&file, table)?;
+        let start = start.ok_or_else(|| Error::unsupported("this file can only be read whole"))?;
+        let text = part.start.max(start)..part.end.min(file.size());
+        let framing = layout.serde_framing(table)?.unwrap_or(layout.lines);
+        Ok(ranges::splits(file, text, framing, request.options().split_bytes))
     }
 
     fn prepare(&self, table: &mut TableDef) -> Result<()> {
@@ -98,6 +115,18 @@ impl Layout {
         };
         let (headers, footers) = (count(crate::HEADER_LINES)?, count("skip.footer.line.count")?);
         Ok(Self { lines, terminator, headers, footers, utf16: Charset::of(&table.properties)?.utf16() })
+    }
+
+    /// Where the first record is, if `file` can be read from any offset.
+    fn plain_start(&self, file: &OpenFile, table: &Table) -> Result<Option<u64>> {
+        if table.registry().codec_of(file).is_some() || self.utf16.is_some() || self.footers > 0 {
+            return Ok(None);
+        }
+        Ok(Some(match self.headers {
+            0 if file.head().starts_with(BYTE_ORDER_MARK) => BYTE_ORDER_MARK.len() as u64,
+            0 => 0,
+            _ => Stream::open(file, table, self, file.head().len())?.offset(),
+        }))
     }
 
     /// The SerDe's framing, unless the table says what ends a record.

@@ -20,12 +20,12 @@ const OVERHANG: u64 = 2048;
 /// A buffer that an unfinished record has grown past this size is not kept.
 const LONG: usize = 4 << 20;
 
-/// The splits of `file`, whose first record is at `start`.
-pub(super) fn splits(file: OpenFile, start: u64, framing: Arc<dyn Framing>, split_bytes: usize) -> Splits {
-    let (starts, mut previous) = ((start..file.size()).step_by(split_bytes), None);
-    let shared = Arc::new(Shared { file, framing, guesses_hold: AtomicBool::new(true) });
+/// The splits of the `text` of `file`, which starts and ends between records.
+pub(super) fn splits(file: OpenFile, text: Range<u64>, framing: Arc<dyn Framing>, split_bytes: usize) -> Splits {
+    let (end, starts, mut previous) = (text.end, text.step_by(split_bytes), None);
+    let shared = Arc::new(Shared { file, end, framing, guesses_hold: AtomicBool::new(true) });
     Box::new(starts.map(move |from| {
-        let range = from..shared.file.size().min(from.saturating_add(split_bytes as u64));
+        let range = from..end.min(from.saturating_add(split_bytes as u64));
         let (next, receiver) = sync_channel(1);
         let part = Part { shared: shared.clone(), range, previous: previous.replace(receiver), next };
         let bytes = part.range.end - from;
@@ -35,6 +35,7 @@ pub(super) fn splits(file: OpenFile, start: u64, framing: Arc<dyn Framing>, spli
 
 struct Shared {
     file: OpenFile,
+    end: u64,
     framing: Arc<dyn Framing>,
     /// Whether the last guess was right. If not, the next is not worth acting on.
     guesses_hold: AtomicBool,
@@ -57,14 +58,14 @@ struct Unfinished {
 
 impl Part {
     fn read(self, output: &mut BlockWriter<'_>, Buffers { input, spans, .. }: &mut Buffers) -> Result<()> {
-        let Shared { file, framing, guesses_hold } = &*self.shared;
-        let at_end = self.range.end == file.size();
+        let Shared { file, framing, guesses_hold, .. } = &*self.shared;
+        let at_end = self.range.end == self.shared.end;
         let base = self.range.start - u64::from(self.previous.is_some());
         let len = self.load_lines(base, input)?;
         let guess = if self.previous.is_some() { self.guess(&input[..len]) } else { Some(0) };
         spans.clear();
         let frame = |bytes: &[u8], spans: &mut Vec<Span>| match at_end {
-            true => framing.frame(bytes, true, spans),
+            true => framing.frame(bytes, self.range.end == file.size(), spans),
             false => framing.frame_to_boundary(bytes, spans),
         };
         let guessed = guess.filter(|_| guesses_hold.load(Ordering::Relaxed)).map(|at| frame(&input[at..len], spans));
@@ -124,7 +125,7 @@ impl Part {
         let (Range { start, end }, mut loaded) = (self.range.clone(), base);
         let last = (end - 1 - base) as usize;
         for overhang in [OVERHANG.min(end - start), end - start] {
-            let limit = self.shared.file.size().min(end + overhang);
+            let limit = self.shared.end.min(end + overhang);
             self.load(loaded..limit, base, buffer)?;
             loaded = limit;
             if let Some(next) = self.guess(&buffer[last..(limit - 1 - base) as usize]) {

@@ -1,20 +1,17 @@
-//! The plugins that the user has asked for: in the configuration folder, and by flag.
+//! The plugins that the user has installed.
 
 use std::env::consts::DLL_EXTENSION;
 use std::io;
 use std::path::PathBuf;
 
-use hivelet_serde::{Error, Registry, Result};
+use hivelet_serde::{Error, Result};
 
-pub fn load(named: &[PathBuf], registry: &mut Registry) -> Result<()> {
-    installed()?.iter().chain(named).try_for_each(|plugin| registry.load_plugin(plugin))
-}
-
-fn installed() -> Result<Vec<PathBuf>> {
+/// The libraries in `hivelet/plugins` under the user's configuration folder, for [`Registry::load_plugin`](crate::Registry::load_plugin).
+pub fn installed_plugins() -> Result<Vec<PathBuf>> {
     // A relative folder would make the working folder a source of code.
     let configuration = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     let configuration =
-        configuration.or_else(|| Some(dirs::home_dir()?.join(".config"))).filter(|folder| folder.is_absolute());
+        configuration.or_else(|| Some(std::env::home_dir()?.join(".config"))).filter(|folder| folder.is_absolute());
     let Some(folder) = configuration.map(|folder| folder.join("hivelet/plugins")) else { return Ok(Vec::new()) };
     match folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()) {
         Ok(mut plugins) => {
