@@ -13,6 +13,7 @@ mod guard;
 pub mod infer;
 pub mod interop;
 pub mod java;
+pub mod limits;
 mod names;
 pub mod parallel;
 pub mod partition_name;
@@ -31,10 +32,11 @@ pub use dataset::{Dataset, FileGroup, Listing, OpenOptions};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use file::{DataFile, OpenFile, ReadAt, is_data_name, list_data_files, matching_paths};
 pub use format::{
-    Codec, Cutting, Description, Dialect, Encoder, Framing, InputFormat, MAX_RECORD_BYTES, Origin, OutputFormat,
-    Printer, Properties, RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef,
-    WriteOptions, parse_size, read_block,
+    Codec, Cutting, Description, Dialect, Encoder, Framing, InputFormat, Origin, OutputFormat, Printer, Properties,
+    RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions, parse_size,
+    read_block,
 };
+pub use limits::MAX_RECORD_BYTES;
 pub use names::{did_you_mean, nearest};
 pub use registry::{Format, Registry};
 pub use scalar::{Date, Decimal, IntervalDayTime, IntervalYearMonth, Timestamp};

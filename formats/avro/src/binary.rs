@@ -8,7 +8,7 @@ use crate::schema::{Kind, Schema};
 /// The high bit of each byte, which is set in all bytes of a number but the last.
 pub const CONTINUES: u64 = 0x8080_8080_8080_8080;
 /// How many items an array may have if they take no bytes, as nulls do.
-pub const MAX_EMPTY_ITEMS: usize = 1 << 16;
+const MAX_EMPTY_ITEMS: usize = 1024;
 
 /// The bytes that are still to be read.
 #[derive(Clone, Copy)]
@@ -105,7 +105,7 @@ impl<'a> Cursor<'a> {
     /// Calls `item` for each item of an array or entry of a map.
     #[inline(always)]
     pub fn items(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let mut room = self.0.len().max(MAX_EMPTY_ITEMS);
+        let mut room = self.0.len() + MAX_EMPTY_ITEMS;
         loop {
             let count = match self.long()? {
                 0 => return Ok(()),
@@ -113,8 +113,13 @@ impl<'a> Cursor<'a> {
                 count @ ..0 => self.size().map(|_| count.unsigned_abs())?,
                 count => count as u64,
             };
-            room = room.checked_sub(count as usize).ok_or_else(overrun)?;
-            (0..count).try_for_each(|_| item(self))?;
+            for _ in 0..count {
+                item(self)?;
+                room -= 1;
+                if room <= self.0.len() {
+                    return Err(too_many_empty_items());
+                }
+            }
         }
     }
 
@@ -156,6 +161,11 @@ fn from_zigzag(zigzag: u64) -> i64 {
 #[cold]
 pub fn overrun() -> Error {
     damaged("a value runs past the end of its block")
+}
+
+#[cold]
+fn too_many_empty_items() -> Error {
+    Error::limit(format!("an Avro array is past the limit of {MAX_EMPTY_ITEMS} items that take no bytes"))
 }
 
 #[inline]

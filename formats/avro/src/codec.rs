@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hivelet_serde::{Error, ErrorKind, MAX_RECORD_BYTES, Registry, Result, read_block};
+use hivelet_serde::{Error, ErrorKind, Registry, Result, limits, read_block};
 
 use crate::damaged;
 
@@ -82,9 +82,10 @@ fn unsnap(block: &[u8], out: &mut Vec<u8>) -> Result<()> {
     let failed = |cause| damaged(format!("a snappy block does not decompress: {cause}"));
     let (data, &checksum) = block.split_last_chunk().ok_or_else(|| damaged("a snappy block has no checksum"))?;
     let (start, len) = (out.len(), snap::raw::decompress_len(data).map_err(failed)?);
-    if len > MAX_RECORD_BYTES.min(MAX_SNAPPY_RATIO * data.len()) {
-        return Err(damaged("a snappy block claims more bytes than it can hold, or than 1 GiB"));
+    if len > MAX_SNAPPY_RATIO * data.len() {
+        return Err(damaged("a snappy block claims more bytes than it can hold"));
     }
+    limits::BLOCK.check_claim(len)?;
     out.resize(start + len, 0);
     snap::raw::Decoder::new().decompress(data, &mut out[start..]).map_err(failed)?;
     let is_sound = crc32fast::hash(&out[start..]) == u32::from_be_bytes(checksum);

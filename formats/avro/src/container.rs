@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use hivelet_serde::{Error, Location, MAX_RECORD_BYTES, OpenFile, Result};
+use hivelet_serde::{Error, Location, OpenFile, Result, limits};
 
 use crate::binary::{Cursor, write_bytes, write_items, write_long};
 use crate::codec::Codec;
@@ -12,7 +12,6 @@ use crate::damaged;
 pub const MAGIC: &[u8; 4] = b"Obj\x01";
 pub const SCHEMA_KEY: &str = "avro.schema";
 pub const CODEC_KEY: &str = "avro.codec";
-const MAX_HEADER_BYTES: u64 = 64 << 20;
 
 pub type Sync = [u8; 16];
 
@@ -33,8 +32,10 @@ impl Header {
                 Err(_) if len == file.size() => {
                     return Err(Error::malformed("the file is cut short or damaged in its header"));
                 }
-                Err(_) if len >= MAX_HEADER_BYTES => return Err(damaged("its header does not end within 64 MiB")),
-                Err(_) => len = (len * 4).min(file.size()),
+                Err(_) => {
+                    limits::METADATA.check_claim(len as usize + 1)?;
+                    len = (len * 4).min(file.size());
+                }
             }
         }
     }
@@ -89,9 +90,7 @@ impl BlockHead {
         let (Ok(rows), Ok(len)) = (input.size(), input.size()) else {
             return Err(Error::malformed("the file is cut short or damaged at the start of a block"));
         };
-        if len > MAX_RECORD_BYTES || rows > MAX_RECORD_BYTES {
-            return Err(damaged("a block claims more than 1 GiB"));
-        }
+        limits::BLOCK.check_claim(len.max(rows))?;
         let start = bytes.len() - input.0.len();
         Ok(Self { rows, data: start..start + len })
     }

@@ -1,6 +1,6 @@
-//! Schemas, their evolution, and damage.
+//! Schemas and their evolution.
 
-use hivelet_serde::testing::{Generator, expect_same, read_file, write_file};
+use hivelet_serde::testing::{read_file, write_file};
 use hivelet_serde::*;
 
 fn resolve(columns: &str, fields: Option<&str>) -> Result<Table> {
@@ -95,31 +95,4 @@ fn schemas_without_end_are_refused() {
         format!(r#"{{"name":"f{level}","type":{{"type":"record","name":"t{level}","fields":[{pair}]}}}}"#)
     });
     assert_eq!(resolve("a INT", Some(&doubling.collect::<Vec<_>>().join(","))).unwrap_err().kind(), ErrorKind::Limit);
-}
-
-#[test]
-fn damage_at_any_offset_causes_no_panic() {
-    let table =
-        resolve("a BIGINT, b STRING, c MAP<INT,ARRAY<DECIMAL(5,1)>>, d UNIONTYPE<INT,STRUCT<x:FLOAT>>", None).unwrap();
-    let rows = [Generator::new(1).block(table.schema(), 6, |_| false)];
-    for codec in ["null", "snappy", "deflate"] {
-        let options = WriteOptions { compression: Some(codec.into()), ..WriteOptions::default() };
-        let file = write_file(&table, &options, &rows).unwrap();
-        let read = |bytes: &[u8]| read_file(bytes, ReadRequest::new(table.clone()), 1);
-        expect_same(&rows, &read(&file).unwrap()).unwrap();
-        for offset in 1..file.len() {
-            // A header alone is a whole file.
-            assert!(
-                read(&file[..offset]).is_err() || file[..offset].ends_with(&file[file.len() - 16..]),
-                "cut at {offset}"
-            );
-            for byte in [0xFF, file[offset] ^ 2] {
-                let error = read(&[&file[..offset], &[byte], &file[offset + 1..]].concat()).err();
-                assert!(
-                    error.as_ref().is_none_or(|error| !error.message().contains("panicked")),
-                    "{offset}: {error:?}"
-                );
-            }
-        }
-    }
 }

@@ -1,9 +1,8 @@
 //! Reading formats that are a sequence of separately compressed blocks.
 
-use std::fmt::Display;
 use std::io::{self, Read};
 
-use hivelet_serde::{Error, MAX_RECORD_BYTES};
+use hivelet_serde::limits;
 
 use crate::Input;
 
@@ -43,13 +42,9 @@ pub fn read_u32(input: &mut impl Read) -> io::Result<u32> {
 }
 
 pub fn read_length(input: &mut impl Read) -> io::Result<usize> {
-    match read_u32(input)? as usize {
-        length @ ..=MAX_RECORD_BYTES => Ok(length),
-        _ => Err(Error::malformed(
-            "a compressed block claims more than 1 GiB: the file is damaged, or has another codec",
-        )
-        .into()),
-    }
+    let length = read_u32(input)? as usize;
+    limits::BLOCK.check_claim(length).map_err(|error| error.context("if this is the right codec"))?;
+    Ok(length)
 }
 
 /// Reads `length` bytes into `buffer`, which grows only as they arrive.
@@ -60,8 +55,4 @@ pub fn read_bytes(input: &mut impl Read, length: usize, buffer: &mut Vec<u8>) ->
     } else {
         Ok(())
     }
-}
-
-pub fn damaged(codec: &str, cause: impl Display) -> io::Error {
-    Error::malformed(format!("the {codec} data is damaged: {cause}")).into()
 }

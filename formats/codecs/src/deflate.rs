@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 use hivelet_serde::{Codec, Error, Result, read_block};
 
-use crate::blocks::damaged;
+use crate::errors::damaged;
 use crate::{Decoder, Input};
 
 /// At this level zlib-rs is about as small as zlib's default, and much faster.

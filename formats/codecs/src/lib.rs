@@ -2,6 +2,7 @@
 
 mod blocks;
 mod deflate;
+mod errors;
 mod lz;
 mod lzop;
 mod streams;

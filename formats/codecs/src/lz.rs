@@ -7,7 +7,8 @@ use std::io::{self, BufRead, Read};
 
 use hivelet_serde::{Codec, Error, Result};
 
-use crate::blocks::{Blocks, damaged, read_bytes, read_length};
+use crate::blocks::{Blocks, read_bytes, read_length};
+use crate::errors::{Named, damaged};
 use crate::{Decoder, Input};
 
 /// Hadoop decompresses each chunk in a buffer of 256 KiB.
@@ -30,7 +31,7 @@ impl Codec for Snappy {
 
     fn decoder<'a>(&self, mut input: Input<'a>) -> Result<Decoder<'a>> {
         if input.fill_buf()?.starts_with(SNAPPY_FRAMES) {
-            return Ok(Box::new(snap::read::FrameDecoder::new(input)));
+            return Ok(Box::new(Named("snappy", snap::read::FrameDecoder::new(input))));
         }
         Ok(hadoop_blocks(input, |chunk, output| {
             snap::raw::Decoder::new().decompress(chunk, output).map_err(|error| damaged("snappy", error))
@@ -56,7 +57,7 @@ impl Codec for Lz4 {
 
     fn decoder<'a>(&self, mut input: Input<'a>) -> Result<Decoder<'a>> {
         if input.fill_buf()?.starts_with(LZ4_FRAMES) {
-            return Ok(Box::new(Lz4Frames(lz4_flex::frame::FrameDecoder::new(Unending(input)))));
+            return Ok(Box::new(Named("lz4", Lz4Frames(lz4_flex::frame::FrameDecoder::new(Unending(input))))));
         }
         Ok(hadoop_blocks(input, |chunk, output| {
             lz4_flex::decompress_into(chunk, output).map_err(|error| damaged("lz4", error))

@@ -4,7 +4,8 @@ use std::io::{self, BufRead, Read};
 
 use hivelet_serde::{Codec, Result};
 
-use crate::blocks::{Blocks, damaged, read_bytes, read_length, read_u32};
+use crate::blocks::{Blocks, read_bytes, read_length, read_u32};
+use crate::errors::damaged;
 use crate::lz::{Lzo, decompress_lzo, room_for};
 use crate::{Decoder, Input};
 

@@ -1,9 +1,10 @@
 //! The codecs whose files are the same in Hadoop as anywhere else.
 
-use std::io::{self, Read, Write};
+use std::io::Write;
 
-use hivelet_serde::{Codec, Error, Result};
+use hivelet_serde::{Codec, Result};
 
+use crate::errors::Named;
 use crate::{Decoder, Input};
 
 pub struct Gzip;
@@ -18,7 +19,7 @@ impl Codec for Gzip {
     }
 
     fn decoder<'a>(&self, input: Input<'a>) -> Result<Decoder<'a>> {
-        Ok(Box::new(flate2::bufread::MultiGzDecoder::new(input)))
+        Ok(Box::new(Named("gzip", flate2::bufread::MultiGzDecoder::new(input))))
     }
 
     fn compress(&self, input: &[u8], output: &mut Vec<u8>) -> Result<()> {
@@ -41,7 +42,7 @@ impl Codec for Bzip2 {
     }
 
     fn decoder<'a>(&self, input: Input<'a>) -> Result<Decoder<'a>> {
-        Ok(Box::new(bzip2::bufread::MultiBzDecoder::new(input)))
+        Ok(Box::new(Named("bzip2", bzip2::bufread::MultiBzDecoder::new(input))))
     }
 
     fn compress(&self, input: &[u8], output: &mut Vec<u8>) -> Result<()> {
@@ -65,7 +66,7 @@ impl Codec for Zstd {
     }
 
     fn decoder<'a>(&self, input: Input<'a>) -> Result<Decoder<'a>> {
-        Ok(Box::new(ZstdDecoder(zstd::Decoder::with_buffer(input)?)))
+        Ok(Box::new(Named("zstd", zstd::Decoder::with_buffer(input)?)))
     }
 
     fn compress(&self, input: &[u8], output: &mut Vec<u8>) -> Result<()> {
@@ -73,18 +74,5 @@ impl Codec for Zstd {
         compressor.include_checksum(true)?;
         output.extend(compressor.compress(input)?);
         Ok(())
-    }
-}
-
-/// Marks the library's errors, which have no kind, as damage.
-struct ZstdDecoder<'a>(zstd::Decoder<'static, Input<'a>>);
-
-impl Read for ZstdDecoder<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.downcast::<Error>() {
-            Ok(ours) => ours.into(),
-            Err(error) if error.kind() == io::ErrorKind::Other => crate::blocks::damaged("zstd", error),
-            Err(error) => error,
-        })
     }
 }

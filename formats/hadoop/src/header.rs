@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use hivelet_serde::{Codec, DataType, Error, Location, OpenFile, Properties, Registry, Result, Table, TableDef};
+use hivelet_serde::{
+    Codec, DataType, Error, Location, OpenFile, Properties, Registry, Result, Table, TableDef, limits,
+};
 
 use crate::wire::{Cursor, int, write_text};
 
@@ -14,7 +16,6 @@ const RCFILE_MAGIC: &[u8] = b"RCF\x01";
 const SEQUENCE_MAGIC: &[u8] = b"SEQ\x06";
 /// The first RCFiles were SequenceFiles with this class of key.
 const RCFILE_KEY: &[u8] = b"org.apache.hadoop.hive.ql.io.RCFile$KeyBuffer";
-const MAX_HEADER_BYTES: u64 = 64 << 20;
 
 const COLUMNS_KEY: &str = "hivelet.columns";
 const SERDE_KEY: &str = "hivelet.serde";
@@ -59,10 +60,14 @@ impl Header {
     }
 
     pub fn read(file: &OpenFile) -> Result<Self> {
-        let larger = || Self::parse(&file.read(0, file.size().min(MAX_HEADER_BYTES))?);
-        Self::parse(file.head())
-            .or_else(|_| larger())
-            .map_err(|error| error.context("in the header").at(Location::Byte(0)))
+        let mut len = file.head().len() as u64;
+        loop {
+            match Self::parse(&file.read(0, len)?) {
+                Err(_) if len < file.size() => limits::METADATA.check_claim(len as usize + 1)?,
+                parsed => return parsed.map_err(|error| error.context("in the header").at(Location::Byte(0))),
+            }
+            len = (len * 4).min(file.size());
+        }
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {

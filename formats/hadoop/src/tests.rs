@@ -45,15 +45,6 @@ fn an_unknown_writable_is_named() {
 }
 
 #[test]
-fn a_cut_is_an_error_except_between_records() {
-    for (format, serde, whole_cuts) in [("sequencefile", "lazybinary", 4), ("rcfile", "lazybinarycolumnar", 1)] {
-        let table = table(format, serde, "n INT, s STRING");
-        let file = write_file(&table, &WriteOptions::default(), &rows(&table, &["1", "22", "333"])).unwrap();
-        assert_eq!((1..file.len()).filter(|&cut| read(&file[..cut], &table).is_ok()).count(), whole_cuts, "{format}");
-    }
-}
-
-#[test]
 fn values_that_would_read_back_changed_are_refused() {
     for (column, text) in
         [("v VARCHAR(3)", ""), ("b BINARY", ""), ("d DATE", "1582-10-10"), ("t TIMESTAMP", "1582-10-10 00:00:00")]

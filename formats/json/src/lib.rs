@@ -15,14 +15,11 @@ mod parser;
 mod scalars;
 mod serde;
 mod token;
-mod walk;
 mod write;
 
 use hivelet_serde::{Format, Registry};
 use options::Dialect;
-pub use parser::MAX_DEPTH;
 use serde::JsonSerDe;
-pub use walk::{Json, JsonItems, JsonReader};
 pub use write::JsonWriter;
 
 const HIVE_SERDE: &str = "org.apache.hadoop.hive.serde2.JsonSerDe";

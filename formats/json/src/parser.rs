@@ -3,12 +3,9 @@
 //! Each method takes an offset and gives the offset after what it read.
 
 use fearless_simd::{prelude::*, u8x32};
-use hivelet_serde::Error;
+use hivelet_serde::{Error, limits};
 
 use crate::token::{Kind, Token, code_unit};
-
-/// How deep arrays and objects may nest in a column's value.
-pub const MAX_DEPTH: usize = 1000;
 
 /// Why and where a text is not JSON.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +23,6 @@ pub enum Lacks {
     Comma,
     Quote,
     Escape,
-    End,
     Room,
     Column,
 }
@@ -40,7 +36,7 @@ impl Fault {
         let found = String::from_utf8_lossy(&rest[..rest.len().min(24)]);
         let found = found.replace(char::is_control, " ");
         let what = match self.lacks {
-            Lacks::Room => return Error::limit(format!("JSON nests deeper than the limit of {MAX_DEPTH}")),
+            Lacks::Room => return limits::DOCUMENT_DEPTH.exceeded(),
             Lacks::Column => return unknown_key(rest),
             Lacks::Object => "an object",
             Lacks::Value => "a value",
@@ -49,7 +45,6 @@ impl Fault {
             Lacks::Comma => "a comma or a closing bracket",
             Lacks::Quote => "a closing quote",
             Lacks::Escape => "a valid escape",
-            Lacks::End => "nothing more",
         };
         let place = if rest.is_empty() { "the end of the record".to_owned() } else { format!("`{found}`") };
         let cure = "'ignore.malformed.json'='true' reads such a record as NULLs";
@@ -256,7 +251,7 @@ impl<'a, S: Simd> Parser<'a, S> {
         loop {
             let token = match self.byte(at) {
                 bracket @ (b'[' | b'{') => {
-                    if open.len() == MAX_DEPTH {
+                    if open.len() == limits::DOCUMENT_DEPTH.most {
                         return Err(Fault { at, lacks: Lacks::Room });
                     }
                     open.push((closer, place as u32));

@@ -38,6 +38,16 @@ pub fn name(codec: CompressionCodec) -> String {
     codec.to_string().to_lowercase()
 }
 
+/// No more than this can `len` bytes decompress to.
+pub fn most_from(codec: CompressionCodec, len: usize) -> usize {
+    len.saturating_mul(match codec {
+        UNCOMPRESSED | SNAPPY | LZO | LZ4 | LZ4_RAW => 256,
+        GZIP => 1 << 11,
+        ZSTD => 1 << 16,
+        BROTLI => 1 << 24,
+    })
+}
+
 /// Fills `output`, whose length the page's header gave.
 pub fn decompress(codec: CompressionCodec, input: &[u8], output: &mut [u8], registry: &Registry) -> Result<()> {
     let failed =

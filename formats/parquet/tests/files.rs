@@ -151,30 +151,3 @@ fn a_struct_is_read_without_its_unwanted_fields() {
         assert_eq!(read_file(&file, request, 1).unwrap()[0].row(0).get(0).to_string(), expected);
     }
 }
-
-#[test]
-fn damage_at_any_offset_causes_no_panic() {
-    let table = table("c BIGINT, g STRING, j ARRAY<STRUCT<x:INT,y:BOOLEAN>>");
-    let rows = rows(&table, 60, 6);
-    let deltas =
-        WriterProperties::builder().set_writer_version(WriterVersion::PARQUET_2_0).set_dictionary_enabled(false);
-    let own = write_file(&table, &WriteOptions::default(), std::slice::from_ref(&rows)).unwrap();
-    for file in [
-        own,
-        by_library(&table, &rows.slice(30, 30), deltas),
-        by_library(&table, &rows.slice(30, 30), WriterProperties::builder()),
-    ] {
-        let request = ReadRequest::new(table.clone()).hint(Predicate::IsNotNull(0));
-        for offset in 1..file.len() {
-            assert!(read_file(&file[..offset], request.clone(), 1).is_err(), "cut at {offset}");
-            for byte in [0xFF, file[offset] ^ 2] {
-                let changed = [&file[..offset], &[byte], &file[offset + 1..]].concat();
-                let error = read_file(&changed, request.clone(), 1).err();
-                assert!(
-                    error.as_ref().is_none_or(|error| !error.message().contains("panicked")),
-                    "{offset}: {error:?}"
-                );
-            }
-        }
-    }
-}

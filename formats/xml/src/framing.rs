@@ -10,6 +10,8 @@ pub struct Markers {
     pub end: Vec<u8>,
     /// The element that they enclose. Without one, they are only searched for.
     element: Option<Vec<u8>>,
+    /// Whether each tag that opens another element outside the records is given as a record too, for an inference.
+    pub shows_others: bool,
 }
 
 /// What a `<` starts.
@@ -26,8 +28,12 @@ pub fn name_at(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().position(|byte| matches!(byte, 0..=b' ' | b'/' | b'>')).unwrap_or(bytes.len())]
 }
 
+fn starts_name(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'_' | b'A'..=b'Z' | b'a'..=b'z' | 0x80.., ..])
+}
+
 /// The kind and length of the markup at the start of `bytes`, if all of it is there.
-pub fn markup(bytes: &[u8]) -> Option<(Markup, usize)> {
+fn markup(bytes: &[u8]) -> Option<(Markup, usize)> {
     let until = |from: usize, end: &[u8]| Some((Markup::Other, from + memmem::find(&bytes[from..], end)? + end.len()));
     match bytes {
         [_, b'!', b'-', b'-', ..] => until(4, b"-->"),
@@ -44,6 +50,16 @@ pub fn markup(bytes: &[u8]) -> Option<(Markup, usize)> {
     }
 }
 
+/// Each whole piece of markup in `bytes`, and its kind.
+pub fn tags(mut bytes: &[u8]) -> impl Iterator<Item = (&[u8], Markup)> {
+    std::iter::from_fn(move || {
+        let rest = &bytes[memchr(b'<', bytes)?..];
+        let (kind, length) = markup(rest)?;
+        bytes = &rest[length..];
+        Some((&rest[..length], kind))
+    })
+}
+
 impl Markers {
     pub fn new(start: &str, end: &str) -> Result<Self> {
         if start.is_empty() || end.is_empty() {
@@ -53,12 +69,13 @@ impl Markers {
         let closes = |name: &&[u8]| end == b"/>" || end.strip_prefix(b"</").is_some_and(|end| name_at(end) == *name);
         let element =
             start.strip_prefix(b"<").map(name_at).filter(|name| !name.is_empty()).filter(closes).map(Vec::from);
-        Ok(Self { start, end, element })
+        Ok(Self { start, end, element, shows_others: false })
     }
 
     /// The markers of every element with this name.
     pub fn of_element(name: &[u8]) -> Self {
-        Self { start: [b"<", name].concat(), end: [b"</", name, b">"].concat(), element: Some(name.into()) }
+        let (start, end) = ([b"<", name].concat(), [b"</", name, b">"].concat());
+        Self { start, end, element: Some(name.into()), shows_others: false }
     }
 
     pub fn element(&self) -> Option<&[u8]> {
@@ -77,7 +94,8 @@ impl Markers {
                 // A tag that is cut may yet turn out to be ours.
                 Some(&first) => first != name[0] || name_at(tag) != name && !name.starts_with(tag),
             };
-            if other || at < passed {
+            let is_shown = || self.shows_others && depth == 0 && starts_name(&rest[1..]);
+            if (other && !is_shown()) || at < passed {
                 continue;
             }
             if depth == 0 {
@@ -87,6 +105,7 @@ impl Markers {
             passed = at + length;
             let counts = depth > 0 || rest.starts_with(&self.start);
             match kind {
+                _ if other => spans.push(Span::new(at..passed)),
                 Markup::Start if counts => depth += 1,
                 Markup::End if depth > 1 => depth -= 1,
                 Markup::End | Markup::Empty if counts && depth == usize::from(kind == Markup::End) => {

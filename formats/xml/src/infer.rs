@@ -3,15 +3,18 @@
 use hivelet_serde::infer::{Inference, MAX_DEPTH, Sample, Shape, Spelling, Survey};
 use hivelet_serde::{Description, Records, Result, TableDef};
 use hivelet_xpath::{Document, Node};
-use memchr::{memchr, memmem};
+use memchr::memmem;
 
 use crate::{
     DEFAULT_RECORD, ENCODING, INPUT, OUTPUT,
-    framing::{Markup, markup, name_at},
+    framing::{Markup, name_at, tags},
     input::declared_markers,
     markup::{is_significant, text_of},
     plain::{OWN_TEXT, is_nil},
 };
+
+/// While a file is surveyed, the names of the elements that only lie around its rows. Any other is left out.
+pub const WRAPPERS: &str = "xmlinput.wrappers";
 
 pub struct XmlInference;
 
@@ -38,16 +41,11 @@ impl Inference for XmlInference {
             let outline = Outline::of(text);
             let first =
                 sample.first.as_ref().and_then(|first| first.properties.get("xmlinput.start")?.strip_prefix('<'));
-            let mut others = Vec::new();
-            let record = first.filter(|name| outline.has(name)).unwrap_or_else(|| outline.record(&mut others));
+            let record = first.filter(|name| outline.has(name)).unwrap_or_else(|| outline.record());
             table
                 .properties
                 .extend([("xmlinput.start", format!("<{record}")), ("xmlinput.end", format!("</{record}>"))]);
-            found.notes.extend(others.first().map(|other| {
-                format!(
-                    "each <{record}> is a row, and elements such as <{other}> are left out; name another with --record"
-                )
-            }));
+            table.properties.set(WRAPPERS, outline.wrappers_of(record).join(" "));
         }
         Ok(Some(found))
     }
@@ -56,8 +54,20 @@ impl Inference for XmlInference {
         hivelet_text::in_utf8(&table.properties, records, |records| {
             hivelet_text::check_utf8(records)?;
             let mut document = Document::default();
+            let wrappers = table.properties.get(WRAPPERS);
+            let own = wrappers.and(table.properties.get("xmlinput.start")).map(|start| &start[1..]);
             for index in 0..records.len() {
-                let (record, row) = (records.get(index), survey.row());
+                let record = records.get(index);
+                if let Some((own, wrappers)) = own.zip(wrappers)
+                    && let name = String::from_utf8_lossy(name_at(&record[1..]))
+                    && name != own
+                {
+                    if survey.notes.is_empty() && !wrappers.split(' ').any(|wrapper| wrapper == name) {
+                        survey.notes.push(format!("each <{own}> is a row, and elements such as <{name}> are left out; name another with --record"));
+                    }
+                    continue;
+                }
+                let row = survey.row();
                 if !record.is_empty() {
                     document.parse(record).map_err(|error| error.at(records.origin.locate(index)))?;
                     document.root().elements().for_each(|element| note(element, row, 0));
@@ -68,6 +78,7 @@ impl Inference for XmlInference {
     }
 
     fn conclude(&self, description: &mut Description, mut survey: Survey) -> Result<()> {
+        description.table.properties.remove(WRAPPERS);
         survey.shape.merge_cases();
         survey.shape.structure();
         settle(&mut survey.shape, false);
@@ -96,12 +107,9 @@ impl Outline {
     /// Enough names to find the rows by.
     const MAX_CHILDREN: usize = 256;
 
-    fn of(mut text: &[u8]) -> Self {
+    fn of(text: &[u8]) -> Self {
         let (mut root, mut path, mut hidden) = (Self::default(), Vec::<usize>::new(), 0usize);
-        while let Some(tag) = memchr(b'<', text).map(|at| &text[at..])
-            && let Some((kind, length)) = markup(tag)
-        {
-            text = &tag[length..];
+        for (tag, kind) in tags(text) {
             let (name, is_deep) = (String::from_utf8_lossy(name_at(&tag[1..])), hidden > 0 || path.len() == 16);
             let siblings = &mut path.iter().fold(&mut root, |parent, &child| &mut parent.children[child]).children;
             let known = siblings.iter().position(|sibling| sibling.name == name);
@@ -116,7 +124,7 @@ impl Outline {
                     let index = known.unwrap_or(siblings.len());
                     siblings.extend(known.is_none().then(|| Self { name: name.into(), ..Self::default() }));
                     siblings[index].count += 1;
-                    siblings[index].has_attributes |= tag[..length].contains(&b'=');
+                    siblings[index].has_attributes |= tag.contains(&b'=');
                     path.extend((kind == Markup::Start).then_some(index));
                 }
             }
@@ -126,6 +134,12 @@ impl Outline {
 
     fn has(&self, name: &str) -> bool {
         self.name == name || self.children.iter().any(|child| child.has(name))
+    }
+
+    /// The names of the elements that have one of this name inside.
+    fn wrappers_of(&self, name: &str) -> Vec<&str> {
+        let around = self.children.iter().filter(|child| child.name != name && child.has(name));
+        around.flat_map(|child| [&*child.name].into_iter().chain(child.wrappers_of(name))).collect()
     }
 
     fn is_complex(&self) -> bool {
@@ -138,7 +152,7 @@ impl Outline {
     }
 
     /// The name of the rows: the outermost element that repeats, or else the one that all others only wrap.
-    fn record<'a>(&'a self, left_out: &mut Vec<&'a str>) -> &'a str {
+    fn record(&self) -> &str {
         let inner = match (self.repeated(), &self.children[..]) {
             _ if self.count > 1 || self.name == DEFAULT_RECORD => None,
             (Some(repeated), _) => Some(repeated),
@@ -147,8 +161,7 @@ impl Outline {
         };
         let has_rows = self.count > 1 || (self.count == 1 && self.is_complex());
         let Some(inner) = inner else { return if has_rows { &self.name } else { DEFAULT_RECORD } };
-        left_out.extend(self.children.iter().map(|child| &*child.name).filter(|name| *name != inner.name));
-        inner.record(left_out)
+        inner.record()
     }
 }
 

@@ -4,16 +4,17 @@ use std::{io::Read, sync::Arc};
 
 use hivelet_serde::{Error, InputFormat, Location, OpenFile, Properties, ReadRequest, Result, Splits, Table, TableDef};
 use hivelet_text::TextInput;
-use memchr::{memchr, memmem};
 
 use crate::{
     DEFAULT_RECORD, ENCODING,
-    framing::{Markers, Markup, markup, name_at},
+    envelope::Envelope,
+    framing::{Markers, Markup, name_at, tags},
+    infer::WRAPPERS,
     template::root_of_paths,
 };
 
 /// How much of each end of a file is searched for its outermost elements.
-const GLANCE: u64 = 16 << 10;
+pub const GLANCE: u64 = 16 << 10;
 
 /// The markers that a table states, or else those of the element that its paths start with.
 pub fn declared_markers(properties: &Properties) -> Result<Option<Markers>> {
@@ -33,23 +34,34 @@ impl InputFormat for XmlInput {
             Some((_, codec)) => codec.decoder(Box::new(file.stream(0)))?.take(GLANCE).read_to_end(&mut head)?,
             None => file.stream(0).take(GLANCE).read_to_end(&mut head)?,
         };
-        if matches!(head[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'<', 0, ..] | [0, b'<', ..]) {
+        let unit: Option<fn([u8; 2]) -> u16> = match head[..] {
+            [0xFF, 0xFE, ..] | [b'<', 0, ..] => Some(u16::from_le_bytes),
+            [0xFE, 0xFF, ..] | [0, b'<', ..] => Some(u16::from_be_bytes),
+            _ => None,
+        };
+        if let Some(unit) = unit {
             let unnamed = || Error::malformed(format!("the XML is UTF-16; say so in the property '{ENCODING}'"));
             table.properties().get(ENCODING).ok_or_else(unnamed)?;
-            head.clear();
+            head = String::from_utf16_lossy(&head.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into();
         }
         let mut elements = first_elements(&head);
         let (outermost, second) = (elements.next(), elements.next());
-        let markers = declared_markers(table.properties())?.unwrap_or_else(|| match (outermost, second) {
+        if outermost.is_none() && head.starts_with(b"<?") && (head.len() as u64) < GLANCE / 2 {
+            return Err(Error::malformed("the XML is cut short: it has no element"));
+        }
+        let mut markers = declared_markers(table.properties())?.unwrap_or_else(|| match (outermost, second) {
             (Some((outer, _)), Some((inner, _))) if outer != DEFAULT_RECORD.as_bytes() => Markers::of_element(inner),
             _ => Markers::of_element(DEFAULT_RECORD.as_bytes()),
         });
-        // A codec finds a cut by itself.
-        if let (None, Some((name, Markup::Start)), Some(record)) = (codec, outermost, markers.element())
-            && name != record
-            && is_envelope(&head, name, &markers)
-        {
-            check_closed(&file, name)?;
+        markers.shows_others = table.properties().get(WRAPPERS).is_some();
+        let envelope = outermost.and_then(|first| Envelope::of(first, &head, &markers));
+        match envelope {
+            Some(envelope) if codec.is_none() && unit.is_none() => envelope.check_end_of(&file)?,
+            // Skipped lines may hold the end tag.
+            Some(envelope) if table.properties().get("skip.footer.line.count").is_none() => {
+                return TextInput::framed_splits(file, request, Some(Arc::new(envelope)));
+            }
+            _ => {}
         }
         TextInput::framed_splits(file, request, Some(Arc::new(markers)))
     }
@@ -67,33 +79,6 @@ impl InputFormat for XmlInput {
 /// The names and kinds of the tags that open elements, if `head` starts as a document does.
 fn first_elements(head: &[u8]) -> impl Iterator<Item = (&[u8], Markup)> {
     let head = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(head).trim_ascii_start();
-    let mut rest = if head.starts_with(b"<") { head } else { &[] };
-    let tags = std::iter::from_fn(move || {
-        let tag = &rest[memchr(b'<', rest)?..];
-        let (kind, length) = markup(tag)?;
-        rest = &tag[length..];
-        Some((name_at(&tag[1..]), kind))
-    });
-    tags.filter(|(name, kind)| !name.is_empty() && matches!(kind, Markup::Start | Markup::Empty))
-}
-
-/// A file that is cut between two records shows it only by the end tag that it lacks.
-fn check_closed(file: &OpenFile, outermost: &[u8]) -> Result<()> {
-    let length = file.size().min(GLANCE);
-    let tail = file.read(file.size() - length, length)?;
-    let end_tag = [b"</", outermost].concat();
-    let is_closed =
-        memmem::find_iter(&tail, &end_tag).any(|at| tail[at + end_tag.len()..].trim_ascii_start().starts_with(b">"));
-    if is_closed {
-        return Ok(());
-    }
-    let name = String::from_utf8_lossy(outermost);
-    Err(Error::malformed(format!("the XML is cut short: <{name}> is not closed")).at(Location::Byte(file.size())))
-}
-
-/// Whether the first element is still open at the first record, unlike a heading that stands before bare records.
-fn is_envelope(head: &[u8], name: &[u8], markers: &Markers) -> bool {
-    let mut starts = memmem::find_iter(head, &markers.start);
-    let first_record = starts.find(|&at| Some(name_at(&head[at + 1..])) == markers.element()).unwrap_or(head.len());
-    memmem::find(&head[..first_record], &[b"</", name, b">"].concat()).is_none()
+    let named = tags(if head.starts_with(b"<") { head } else { &[] }).map(|(tag, kind)| (name_at(&tag[1..]), kind));
+    named.filter(|(name, kind)| !name.is_empty() && matches!(kind, Markup::Start | Markup::Empty))
 }

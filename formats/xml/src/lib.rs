@@ -1,5 +1,6 @@
 //! IBM's XML SerDe and input format for Hive, and a plain XML layout that holds every type.
 
+mod envelope;
 mod framing;
 mod infer;
 mod input;

@@ -1,5 +1,7 @@
 //! The layout of a column with no `column.xpath`: the child element or the attribute of its name.
 
+use std::collections::HashMap;
+
 use hivelet_serde::{DataType, Result, Schema, Slot, StructWriter, Value};
 use hivelet_xpath::{Node, NodeKind};
 
@@ -7,6 +9,8 @@ use crate::markup::{element_name, is_significant, read_text, text_of, write_node
 
 /// The name of the field that takes the text of an element that has attributes or elements too.
 pub const OWN_TEXT: &str = "_value";
+/// Among more fields than this, searching for each node's would take time in the square of their number.
+const FEW_FIELDS: usize = 32;
 
 /// How one type lies inside an element.
 #[derive(Clone, Debug)]
@@ -27,6 +31,8 @@ pub struct Members {
     pub fields: Vec<(String, Layout)>,
     /// Which fields the element at hand has had so far.
     seen: Vec<bool>,
+    /// Where there are many fields, each one's place by its name, and by that in lower case.
+    places: HashMap<String, usize>,
     own_text: Option<usize>,
 }
 
@@ -45,17 +51,30 @@ fn child<'d>(element: Node<'d>, name: &str) -> Option<Node<'d>> {
 
 impl Members {
     pub fn new(schema: &Schema) -> Self {
-        let fields = schema.iter().map(|field| (element_name(&field.name), Layout::new(&field.data_type))).collect();
+        let fields: Vec<_> =
+            schema.iter().map(|field| (element_name(&field.name), Layout::new(&field.data_type))).collect();
         let own_text = schema.index_of(OWN_TEXT).filter(|&field| !schema[field].data_type.is_nested());
-        Self { fields, seen: Vec::new(), own_text }
+        let names = || fields.iter().map(|(name, _)| name).enumerate().rev().filter(|_| fields.len() > FEW_FIELDS);
+        let folded = names().map(|(place, name)| (name.to_lowercase(), place));
+        let places = folded.chain(names().map(|(place, name)| (name.clone(), place))).collect();
+        Self { fields, seen: Vec::new(), places, own_text }
     }
 
     /// The field that a node fills, which is most likely `guess`.
     fn find(&self, node: Node, guess: usize) -> Option<usize> {
+        let name = node.local_name();
+        if !self.places.is_empty() && self.fields.get(guess).is_none_or(|(likely, _)| likely != name) {
+            return self.places.get(name).or_else(|| self.places.get(&name.to_lowercase())).copied();
+        }
         let order = || (guess..self.fields.len()).chain(0..guess);
-        order()
-            .find(|&at| self.fields[at].0 == node.local_name())
-            .or_else(|| order().find(|&at| is_named(node, &self.fields[at].0)))
+        order().find(|&at| self.fields[at].0 == name).or_else(|| order().find(|&at| is_named(node, &self.fields[at].0)))
+    }
+
+    /// How many of `nodes` each field has, which tells the search for an array's items when to stop.
+    fn count<'d>(&self, nodes: impl Iterator<Item = Node<'d>>) -> Vec<usize> {
+        let mut counts = vec![0; self.fields.len()];
+        nodes.filter_map(|node| self.find(node, 0)).for_each(|field| counts[field] += 1);
+        counts
     }
 
     /// Fills the fields from the children of `element`, and those that are left from its attributes.
@@ -63,9 +82,13 @@ impl Members {
         self.seen.clear();
         self.seen.resize(self.fields.len(), false);
         let (mut guess, mut nodes) = (0, element.elements().chain(element.attributes().filter(is_significant)));
+        let mut counts: Option<Vec<usize>> = None;
         while let Some(node) = nodes.next() {
             let Some(field) = self.find(node, guess) else { continue };
             guess = field + 1;
+            if counts.is_none() && !self.places.is_empty() && matches!(self.fields[field].1, Layout::Array(..)) {
+                counts = Some(self.count([node].into_iter().chain(nodes.clone())));
+            }
             let (is_repeat, layout) = (std::mem::replace(&mut self.seen[field], true), &mut self.fields[field].1);
             if is_repeat && (node.kind() == NodeKind::Attribute || matches!(layout, Layout::Array(..))) {
                 continue;
@@ -74,7 +97,10 @@ impl Members {
             match layout {
                 Layout::Array(_, item) => {
                     let is_twin = |other: &Node| other.kind() == node.kind() && is_named(*other, node.local_name());
-                    let twins = nodes.clone().filter(is_twin);
+                    let twins = nodes
+                        .clone()
+                        .filter(is_twin)
+                        .take(counts.as_ref().map_or(usize::MAX, |all| all[field].saturating_sub(1)));
                     if twins.clone().next().is_none() && item.is_wrapped_by(node) {
                         layout.read(node, slot);
                     } else {

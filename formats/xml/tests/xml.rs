@@ -87,7 +87,13 @@ fn records_are_whole_elements() {
 fn a_cut_is_an_error() {
     let (table, xml) = (table("a int", &[]), "<rows>\n<row><a>1</a></row>\n<row a='2'/>\n</rows>");
     assert_eq!(read(&table, xml).unwrap(), ["1", "2"]);
-    (1..xml.len()).for_each(|cut| assert!(read(&table, &xml[..cut]).is_err(), "{}", &xml[..cut]));
+    // Unlike a plain file, one in UTF-16 is read as a stream.
+    let utf16 = self::table("a int", &[("serialization.encoding", "UTF-16LE")]);
+    let widened = |text: &str| text.chars().flat_map(|c| [c, '\0']).collect::<String>();
+    assert_eq!(read(&utf16, &widened(&format!("{xml}\n<!-- the end -->\n"))).unwrap(), ["1", "2"]);
+    for cut in (1..xml.len()).map(|cut| &xml[..cut]) {
+        assert!(read(&table, cut).is_err() && read(&utf16, &widened(cut)).is_err(), "{cut}");
+    }
     let error = read(&table, "<row/>\n<row><a></row>").unwrap_err();
     assert_eq!((error.file(), error.location()), (Some("rows.xml"), Some(Location::Line(2))));
 }

@@ -26,4 +26,4 @@ mod tests;
 pub use document::{Document, Node, NodeKind};
 pub use evaluate::Evaluator;
 pub use expression::{Prefixes, XPath};
-pub use parse::{MAX_DEPTH, is_name};
+pub use parse::is_name;

@@ -5,6 +5,7 @@
 
 use std::{collections::HashMap, ops::Range};
 
+use hivelet_serde::limits::{self, Limit};
 use hivelet_serde::{Error, Result};
 use quick_xml::{
     escape::resolve_xml_entity,
@@ -14,13 +15,11 @@ use quick_xml::{
 
 use crate::document::{Document, Entry, NodeKind, Span};
 
-/// How deep elements may nest.
-pub const MAX_DEPTH: usize = 1000;
 /// How much text the entities that a document declares may stand for, in all.
 const MAX_EXPANSION: usize = 1 << 20;
 const MAX_ENTITY_DEPTH: usize = 16;
-/// Keeps offsets within 32 bits.
-const MAX_LENGTH: usize = 1 << 30;
+/// Keeps offsets within 32 bits, even if each byte is replaced by the three of U+FFFD.
+const LENGTH: Limit = Limit::of_bytes("an XML record", (1 << 30) / 3);
 
 impl Document {
     /// Replaces the tree by that of `xml`, which is UTF-8.
@@ -28,9 +27,7 @@ impl Document {
     /// Prefixes need no declaration, since a record cut from a file has left its ancestors behind. Of a DTD only
     /// entities that stand for text are used: nothing outside `xml` is ever read.
     pub fn parse(&mut self, xml: &[u8]) -> Result<()> {
-        if xml.len() > MAX_LENGTH / 3 {
-            return Err(Error::limit("the XML document is too long"));
-        }
+        LENGTH.check(xml.len())?;
         let source = str::from_utf8(xml).map_or_else(|_| String::from_utf8_lossy(xml), Into::into);
         self.entries.truncate(1);
         self.text.clear();
@@ -113,9 +110,7 @@ impl<'a> Builder<'a> {
         let end = end.ok_or_else(|| malformed(format!("the tag <{name} has no end")))?;
         self.push(NodeKind::Element, name, Span::default());
         (self.open, self.depth) = (self.document.entries.len() as u32 - 1, self.depth + 1);
-        if self.depth > MAX_DEPTH {
-            return Err(Error::limit(format!("XML elements nest deeper than the limit of {MAX_DEPTH}")));
-        }
+        limits::DOCUMENT_DEPTH.check(self.depth)?;
         let empty = rest[..end].strip_suffix('/');
         if end > 0 {
             self.attributes(empty.unwrap_or(&rest[..end]))?;
@@ -206,7 +201,7 @@ impl<'a> Builder<'a> {
             }
             if mark == "<"
                 && let Some(declaration) = after.strip_prefix("!ENTITY")
-                && let Some((name, value)) = declaration.trim_ascii_start().split_once(|c| c <= ' ')
+                && let Some((name, value)) = declaration.trim_ascii_start().split_once(|c| c <= ' ' || c == '<')
                 && let Some((quote @ ("\"" | "'"), value)) = value.trim_ascii_start().split_at_checked(1)
             {
                 self.entities.entry(name).or_insert(value.split_once(quote)?.0);

@@ -132,7 +132,10 @@ fn bad_input_is_refused() {
         assert_eq!(parse(xml).unwrap_err().kind(), ErrorKind::Malformed, "{xml}");
     }
     assert!((0..FEN.len()).all(|cut| parse(&FEN[..cut]).is_err()));
-    assert_eq!(parse(&"<a>".repeat(MAX_DEPTH + 1)).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(
+        parse(&"<a>".repeat(hivelet_serde::limits::DOCUMENT_DEPTH.most + 1)).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
     for path in
         ["", "a/", "a[", "a b", "nope()", "count(1)", "1/a", "$v", "up::a", &"(".repeat(9999), &"1+".repeat(9999)]
     {

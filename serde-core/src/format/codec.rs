@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use crate::{Error, MAX_RECORD_BYTES, Result};
+use crate::{Result, limits};
 
 /// A compression format, for whole files and for the blocks of a container.
 pub trait Codec: Send + Sync {
@@ -26,10 +26,7 @@ pub trait Codec: Send + Sync {
     }
 }
 
-/// Appends all that `decoder` gives to `output`, unless that is more than [`MAX_RECORD_BYTES`].
+/// Appends all that `decoder` gives to `output`, unless that is past [the limit](limits::BLOCK).
 pub fn read_block(decoder: impl Read, output: &mut Vec<u8>) -> Result<()> {
-    if decoder.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(output)? > MAX_RECORD_BYTES {
-        return Err(Error::limit("a block may hold at most 1 GiB once decompressed"));
-    }
-    Ok(())
+    limits::BLOCK.check(decoder.take(limits::BLOCK.most as u64 + 1).read_to_end(output)?)
 }

@@ -18,6 +18,3 @@ pub use properties::{Properties, parse_size};
 pub use records::{Framing, Origin, RecordBuffer, Records, Span};
 pub use serde::{SerDe, SerDeSetup};
 pub use table::{Table, TableDef};
-
-/// The largest record, and the largest decompressed block, that is read: 1 GiB.
-pub const MAX_RECORD_BYTES: usize = 1 << 30;

@@ -64,6 +64,14 @@ fn xml_rows_are_the_elements_that_repeat() {
     }
     let note = expect(file(format!("<shop><made>2024</made><books>{books}</books></shop>")), columns, &rows);
     assert!(note.contains("<made> are left out"), "{note}");
+    let late = file(format!("<all>{}<odd a='1'/></all>", format!("<n a='{}'/>", "x".repeat(999) + "\n").repeat(300)));
+    let late = late.open().unwrap();
+    assert_eq!(late.dataset().rows, Some(300));
+    assert_eq!(
+        late.notes(),
+        ["each <n> is a row, and elements such as <odd> are left out; name another with --record"]
+    );
+    assert!(!late.ddl().unwrap().contains("wrappers"));
     expect(file("<rows><row><a><b>1</b></a></row></rows>"), "a struct<b:bigint>", &[r#"{"b":1}"#]);
     expect(file("<all><one><a>1</a><b>x</b></one></all>"), "a bigint, b string", &["1|x"]);
     expect(file("<all><n>1</n><n>2</n></all>"), "_value bigint", &["1", "2"]);

@@ -58,6 +58,7 @@ impl FileReader {
         let (names, fields) = columns(&stored);
         let (matched, clock) = (ColumnMatch::new(table, &names, None)?, clock(header, &stored, table)?);
         let (mut sources, mut noted) = (Vec::new(), Vec::new());
+        let mut notes = vec![None; fields.len()];
         sources.resize_with(table.schema.len(), || Source::Absent);
         for index in request.columns().iter().map(|wanted| wanted.index) {
             let (Field { name, data_type }, declared) = (&table.schema[index], declared.get(index));
@@ -66,7 +67,7 @@ impl FileReader {
                     Constant::of(declared, data_type).map(|constant| constant.map_or(Source::Absent, Source::Constant))
                 }
                 Some(field) => {
-                    let note = noted.iter().position(|&known| known == field).unwrap_or(noted.len());
+                    let note = *notes[field].get_or_insert(noted.len());
                     noted.extend((note == noted.len()).then_some(field));
                     let target = Target { data_type, schema: declared.map(|field| &*field.schema) };
                     Plan::new(&fields[field], target, clock).map(|plan| Source::Field { note, plan })

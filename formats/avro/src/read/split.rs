@@ -6,7 +6,6 @@ use hivelet_serde::{BlockWriter, Buffers, Location, Origin, Result};
 
 use super::index::{LANES, Run, Starts};
 use super::{FileReader, Source};
-use crate::binary::MAX_EMPTY_ITEMS;
 use crate::codec::Codec;
 use crate::container::BlockHead;
 use crate::damaged;
@@ -15,6 +14,8 @@ use crate::damaged;
 const BATCH_BYTES: usize = 1 << 20;
 /// The most rows whose starts are noted at once.
 const BATCH_ROWS: usize = 1 << 14;
+/// How many rows a block may have if they take no bytes.
+const MAX_EMPTY_ROWS: usize = 1 << 16;
 
 /// The rows of one of the file's blocks.
 struct Stored {
@@ -80,7 +81,8 @@ impl Batch<'_> {
             let mut rows = 0;
             let fits = |block: &&Stored| {
                 rows += block.rows;
-                rows <= BATCH_ROWS && block.data.len() <= BATCH_BYTES
+                // Room is made by the count of rows, so a block must have the bytes to bear it out.
+                rows <= BATCH_ROWS && (block.rows * self.reader.indexer.noted..=BATCH_BYTES).contains(&block.data.len())
             };
             let (some, later) = rest.split_at(rest.iter().take_while(fits).count().max(1));
             if some.len() > 1 && self.index_side_by_side(bytes, some).is_some() {
@@ -114,7 +116,7 @@ impl Batch<'_> {
         let (bytes, mut at, mut rows) = (&bytes[..block.data.end], block.data.start, block.rows);
         let place = |batch: &Self, row: usize| Location::Row(batch.rows_before + row as u64 + 1);
         let miscounted = |place| Err(damaged("a block's rows do not fill it exactly").at(place));
-        if rows > block.data.len().max(MAX_EMPTY_ITEMS) {
+        if rows > block.data.len().max(MAX_EMPTY_ROWS) {
             return miscounted(place(self, 0));
         }
         let most = (BATCH_BYTES * rows / block.data.len().max(1)).clamp(1, output.request().options().block_rows);

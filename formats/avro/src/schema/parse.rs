@@ -3,13 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hivelet_serde::{DataType, Error, MAX_NESTING, Result};
+use hivelet_serde::{DataType, Error, MAX_NESTING, Result, limits};
 use serde_json::{Map, Value};
 
 use super::{Field, Kind, Logical, ORIGINAL_NAME, Schema};
-
-/// A few named types that use one another can stand for any number.
-const MAX_TYPES: usize = 1 << 20;
 
 impl Schema {
     pub fn parse(text: &str) -> Result<Arc<Self>> {
@@ -17,7 +14,12 @@ impl Schema {
     }
 
     pub fn as_json(text: &str) -> Result<Value> {
-        serde_json::from_str(&without_comments(text)).map_err(|error| invalid(format!("its JSON is wrong: {error}")))
+        serde_json::from_str(&without_comments(text)).map_err(|error| match error.to_string() {
+            cause if cause.starts_with("recursion limit") => {
+                Error::limit("an Avro schema is past the limit of 128 levels of JSON")
+            }
+            cause => invalid(format!("its JSON is wrong: {cause}")),
+        })
     }
 }
 
@@ -64,7 +66,10 @@ impl Parser {
                 let branches =
                     branches.iter().map(|branch| self.schema(branch, namespace)).collect::<Result<Vec<_>>>()?;
                 let types = branches.iter().filter(|branch| !branch.is_null()).count();
-                if types > 128 || branches.iter().any(|branch| matches!(branch.kind, Kind::Union(_))) {
+                if types > 128
+                    || branches.len() > 256
+                    || branches.iter().any(|branch| matches!(branch.kind, Kind::Union(_)))
+                {
                     return Err(invalid("a union holds another union, or over 128 types"));
                 }
                 complete(Kind::Union(branches), None, &Map::new())
@@ -170,12 +175,13 @@ fn complete(kind: Kind, name: Option<String>, object: &Map<String, Value>) -> Re
     };
     let (logical, data_type) = annotated(&kind, object).unwrap_or_else(|| (Logical::None, plain_type(&kind)));
     let is_optional = matches!(kind, Kind::Union(_)) && !matches!(data_type, DataType::Union(_));
-    let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
+    // A few named types that use one another can stand for any number.
+    let sizes = children.iter().map(|child| child.size);
+    let size = if is_optional { sizes.max().unwrap_or(1) } else { 1 + sizes.sum::<usize>() };
+    limits::COLUMNS.check(size - 1)?;
     let depth = children.iter().map(|child| child.depth + usize::from(!is_optional)).max().unwrap_or(0);
-    if size > MAX_TYPES || depth > MAX_NESTING + 1 {
-        return Err(Error::limit(format!(
-            "an Avro schema may have {MAX_TYPES} types, nested at most {MAX_NESTING} deep"
-        )));
+    if depth > MAX_NESTING + 1 {
+        return Err(Error::limit(format!("types may nest at most {MAX_NESTING} deep")));
     }
     Ok(Arc::new(Schema { kind, logical, name, data_type, size, depth }))
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hivelet_serde::interop::WRITER_TIME_ZONE;
 use hivelet_serde::{
-    Block, Encoder, Error, FileEncoder, Location, MAX_RECORD_BYTES, OutputFormat, Result, Sink, Table, WriteOptions,
+    Block, Encoder, Error, FileEncoder, Location, OutputFormat, Result, Sink, Table, WriteOptions, limits,
 };
 
 use crate::WRITER_PROLEPTIC;
@@ -76,9 +76,8 @@ impl Encoder for AvroEncoder {
                     .map_err(|error| error.in_column(&self.table.schema()[index].name).at(place))?;
             }
             rows += 1;
-            if data.len() > MAX_RECORD_BYTES {
-                return Err(Error::limit("a row may take at most 1 GiB").at(place));
-            } else if data.len().max(rows) >= BLOCK_BYTES || number == total {
+            limits::RECORD.check(data.len()).map_err(|error| error.at(place))?;
+            if data.len().max(rows) >= BLOCK_BYTES || number == total {
                 self.codec.compress(&data, &mut compressed, self.table.registry())?;
                 write_block(rows, &compressed, &self.header.sync, &mut chunk);
                 data.clear();

@@ -4,14 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hivelet_serde::{
-    BlockWriter, Codec, Error, Location, MAX_RECORD_BYTES, OpenFile, Origin, Registry, Result, Span, Split, Splits,
+    BlockWriter, Codec, Error, Location, OpenFile, Origin, Registry, Result, Span, Split, Splits, limits,
 };
 
 use super::{COLUMN_COUNT_KEY, Cells};
 use crate::header::{Header, SYNC_BYTES, SYNC_ESCAPE};
 use crate::wire::Cursor;
-
-const MAX_COLUMNS: usize = 1 << 20;
 
 pub struct Reader {
     file: OpenFile,
@@ -43,9 +41,8 @@ impl Reader {
     pub fn new(file: OpenFile, registry: &Registry) -> Result<Self> {
         let header = Header::read(&file)?;
         let columns = header.metadata.get(COLUMN_COUNT_KEY).and_then(|count| count.parse().ok());
-        let columns = columns
-            .filter(|&count| count <= MAX_COLUMNS)
-            .ok_or_else(|| damaged("the header has no valid count of columns"))?;
+        let columns = columns.ok_or_else(|| damaged("the header has no valid count of columns"))?;
+        limits::COLUMNS.check_claim(columns)?;
         Ok(Self { codec: header.find_codec(registry)?, file, header, columns })
     }
 
@@ -113,9 +110,7 @@ impl Reader {
     /// Appends the `size` bytes that are stored in `range`.
     fn append_part(&self, range: Range<u64>, size: usize, output: &mut Vec<u8>) -> Result<()> {
         let (before, stored_size) = (output.len(), range.end - range.start);
-        if before.saturating_add(size) > MAX_RECORD_BYTES {
-            return Err(Error::limit("a row group may hold at most 1 GiB"));
-        }
+        limits::BLOCK.check_claim(before.saturating_add(size).max(stored_size as usize))?;
         match &self.codec {
             // An empty column may be stored as nothing, or as a stream that holds nothing.
             Some(_) if size == 0 => {}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hivelet_serde::{
     BlockWriter, Buffers, Codec, Error, Location, MAX_RECORD_BYTES, OpenFile, Origin, Records, Registry, Result, Span,
+    limits,
 };
 
 use super::{Input, Writable};
@@ -110,10 +111,9 @@ impl Reader {
             }
             let lengths = u64::from_be_bytes(*lengths);
             let (record, key) = ((lengths >> 32) as usize, lengths as u32 as usize);
-            if key > record || record > MAX_RECORD_BYTES {
-                return Err(place(Error::malformed(
-                    "the file is damaged: a record's length is not valid, or is over 1 GiB",
-                )));
+            limits::RECORD.check_claim(record).map_err(place)?;
+            if key > record {
+                return Err(place(Error::malformed("the file is damaged: a key is longer than its record")));
             }
             if bytes.len() - at - 8 < record {
                 break 8 + record;
@@ -188,6 +188,7 @@ impl Reader {
                     return Err(Error::malformed("the file is cut short or damaged: a block runs past its end"));
                 }
                 if wanted {
+                    limits::BLOCK.check_claim(size as usize)?;
                     codec.decompress(self.window(position, size, input)?, part)?;
                 }
                 position += size;

@@ -116,6 +116,12 @@ fn faults_have_a_place() {
 fn nesting_has_a_limit() {
     let nested = |depth| format!("{{\"a\":{}{}}}", "[".repeat(depth), "]".repeat(depth));
     let table = table(OPENX, "a string", &[IGNORE]);
-    assert_eq!(read(&table, nested(hivelet_json::MAX_DEPTH)).unwrap()[0].len(), 2 * hivelet_json::MAX_DEPTH);
-    assert_eq!(read(&table, nested(hivelet_json::MAX_DEPTH + 1)).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(
+        read(&table, nested(hivelet_serde::limits::DOCUMENT_DEPTH.most)).unwrap()[0].len(),
+        2 * hivelet_serde::limits::DOCUMENT_DEPTH.most
+    );
+    assert_eq!(
+        read(&table, nested(hivelet_serde::limits::DOCUMENT_DEPTH.most + 1)).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
 }

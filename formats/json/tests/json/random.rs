@@ -1,8 +1,7 @@
 //! Seeded comparisons with serde_json.
 
 use fastrand::Rng;
-use hivelet_json::{Json, JsonReader};
-use serde_json::{Map, Value, json};
+use serde_json::{Deserializer, Value, json};
 
 use super::*;
 
@@ -66,28 +65,18 @@ fn rows_agree_with_serde_json() {
     }
 }
 
-fn tree(json: Json) -> Value {
-    let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
-    match json {
-        Json::Null => Value::Null,
-        Json::Boolean(value) => json!(value),
-        Json::Integer(digits) | Json::Number(digits) => text(digits).parse().unwrap(),
-        Json::String(bytes) => json!(text(&bytes)),
-        Json::Array(items) => items.map(tree).collect(),
-        Json::Object(items) => {
-            items.members().map(|(key, value)| (text(&key), tree(value))).collect::<Map<_, _>>().into()
-        }
-    }
-}
-
 #[test]
 fn the_parser_refuses_what_serde_json_does() {
-    let (mut random, mut reader, mut refused) = (Rng::with_seed(2), JsonReader::default(), 0);
+    let (mut random, table, mut refused) = (Rng::with_seed(2), table(HIVE, "v string", &[]), 0);
     for _ in 0..5000 {
         let mut text = object(&mut random, 2).to_string().into_bytes();
         spoil(&mut random, &mut text);
-        match (serde_json::from_slice::<Value>(&text), reader.read(&text)) {
-            (Ok(expected), Ok(found)) => assert_eq!(tree(found), expected),
+        let text = [b"{\"v\":", &text[..], b"}"].concat();
+        let mut values = Deserializer::from_slice(&text).into_iter::<Value>();
+        match (values.next().unwrap(), scan(&table, &text, ScanOptions::default()).collect(1)) {
+            // What may follow an object on its line is Hive's rule, not JSON's.
+            (Ok(_), _) if values.byte_offset() < text.len() => {}
+            (Ok(expected), Ok(found)) => assert_eq!(print(&found).concat().parse::<Value>().unwrap(), expected["v"]),
             (Err(_), Err(_)) => refused += 1,
             // Leading zeros, huge numbers and bytes that are not Unicode are left to the column.
             (Err(error), Ok(_))

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use hivelet_serde::{Error, Location, OpenFile, Result};
+use hivelet_serde::{Error, Location, OpenFile, Result, limits};
 
 use crate::compression::{CHUNK_HEADER, Codec};
 
@@ -10,8 +10,6 @@ use crate::compression::{CHUNK_HEADER, Codec};
 pub const SLACK: usize = 80;
 /// How much of an uncompressed stream is read at once.
 const PLAIN_READ: u64 = 64 << 10;
-/// The most that one piece of metadata may decompress to.
-const MAX_METADATA: usize = 256 << 20;
 
 /// A file, and how its streams are compressed.
 pub struct Source {
@@ -65,9 +63,7 @@ impl Source {
         let (mut bytes, mut next, end) = (Vec::new(), offset, offset.saturating_add(len));
         while next < end {
             next = self.read_chunk(next, end, &mut bytes).map_err(|error| error.context(format_args!("in {what}")))?;
-            if bytes.len() > MAX_METADATA {
-                return Err(Error::limit(format!("{what} may take at most 256 MiB")).at(Location::Byte(offset)));
-            }
+            limits::METADATA.check(bytes.len()).map_err(|error| error.at(Location::Byte(offset)))?;
         }
         M::decode(&bytes[..]).map_err(|_| Error::malformed(format!("{what} is damaged")).at(Location::Byte(offset)))
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hivelet_serde::limits::{self, Limit};
 use hivelet_serde::{Error, Location, OpenFile, Result};
 use prost::Message;
 
@@ -12,6 +13,7 @@ use crate::proto::{CalendarKind, Footer, MAGIC, Metadata, PostScript};
 
 /// The number of ORC's Java writer, which is also that of a file that names none.
 pub const JAVA: u32 = 0;
+const CHUNK: Limit = Limit::of_bytes("an ORC chunk, once decompressed,", 64 << 20);
 
 pub struct Tail {
     pub source: Arc<Source>,
@@ -44,8 +46,8 @@ impl Tail {
         let footer_start = footer_end.checked_sub(postscript.footer_length()).ok_or_else(cut)?;
         let codec = Codec::from_number(postscript.compression())?;
         let chunk_size = postscript.compression_block_size.unwrap_or(256 << 10) as usize;
-        if codec != Codec::None && chunk_size > 64 << 20 {
-            return Err(Error::limit("a chunk may decompress to at most 64 MiB").at(Location::Byte(footer_end)));
+        if codec != Codec::None {
+            CHUNK.check_claim(chunk_size).map_err(|error| error.at(Location::Byte(footer_end)))?;
         }
         let source = Arc::new(Source { file, codec, chunk_size });
         let footer: Footer = source.message("the footer", footer_start, postscript.footer_length())?;
@@ -60,6 +62,7 @@ impl Tail {
         if !in_order || rows >> 62 != 0 || footer.number_of_rows.is_some_and(|total| total != rows) {
             return Err(Error::malformed("the footer's list of stripes is damaged").at(Location::Byte(footer_start)));
         }
+        limits::COLUMNS.check(footer.types.len().saturating_sub(1))?;
         let root = Node::root(&footer.types).map_err(|error| error.at(Location::Byte(footer_start)))?;
         Ok(Self { source, postscript, footer, root, footer_start })
     }

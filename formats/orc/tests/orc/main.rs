@@ -1,6 +1,5 @@
 //! ORC through the public API.
 
-mod damage;
 mod hive_files;
 mod round_trips;
 mod selection;

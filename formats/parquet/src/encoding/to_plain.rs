@@ -1,6 +1,6 @@
 //! The rarer encodings. A page in one of them is rewritten as a plain page, so that all else has one path.
 
-use hivelet_serde::{Error, MAX_RECORD_BYTES, Result};
+use hivelet_serde::{Result, limits};
 
 use super::bits;
 use crate::cursor::Cursor;
@@ -85,5 +85,5 @@ fn deltas(input: &mut Cursor<'_>, limit: usize) -> Result<Vec<i64>> {
 }
 
 pub fn check_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_RECORD_BYTES { Err(Error::limit("a page may hold at most 1 GiB once decoded")) } else { Ok(()) }
+    limits::BLOCK.check_claim(bytes)
 }

@@ -1,7 +1,7 @@
 //! The footer, and what it tells of the file's writer.
 
 use hivelet_serde::interop::{Clock, WRITER_TIME_ZONE};
-use hivelet_serde::{Error, MAX_NESTING, OpenFile, Result, TableDef};
+use hivelet_serde::{Error, MAX_NESTING, OpenFile, Result, TableDef, limits};
 use parquet::file::metadata::ParquetStatisticsPolicy::{KeepAll, SkipAll};
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader};
 
@@ -71,6 +71,7 @@ fn check_counts(footer: &[u8]) -> Result<()> {
 
 fn check_schema(input: &mut Cursor<'_>) -> Result<()> {
     let (len, _) = input.list_head()?;
+    limits::COLUMNS.check(len.saturating_sub(1))?;
     // For each open group, how many of its children are still to come.
     let mut open = vec![1];
     for _ in 0..len {

@@ -73,6 +73,9 @@ impl<'a> Window<'a> {
         let mut input = Cursor(stored);
         let levels = input
             .take(header.level_lens.map_or(0, |[repetitions, definitions]| repetitions.saturating_add(definitions)))?;
+        if header.len > levels.len().saturating_add(codec::most_from(chunk.compression_codec(), input.0.len())) {
+            return Err(damaged("a page claims more bytes than it can hold"));
+        }
         let mut contents = vec![0; header.len.max(levels.len())];
         let (head, values) = contents.split_at_mut(levels.len());
         head.copy_from_slice(levels);

@@ -17,6 +17,8 @@ use crate::damaged;
 
 /// A split of decoded columns is this many times the size of one of text, since each repeats some pages' work.
 const SPLIT_FACTOR: u64 = 96;
+/// The most splits of a row group, whatever size it claims.
+const MAX_SPLITS: u64 = 4096;
 /// Long values make a block of fewer rows, so that it holds about this much.
 const BLOCK_BYTES: u64 = 8 << 20;
 
@@ -61,7 +63,7 @@ impl FileReader {
         let mut pages = Vec::new();
         if parts > 1 || possible[0] != (0..rows) {
             pages = self.find_pages(&chunks, rows)?;
-            parts = parts.min(most_parts(&chunks, &pages, size));
+            parts = parts.min(most_parts(&chunks, &pages, size)).min(MAX_SPLITS);
         }
         let block_rows = (BLOCK_BYTES / size.div_ceil(rows)).clamp(1, options.block_rows as u64);
         let memory = held_bytes(&chunks, &pages).saturating_add(size.div_ceil(rows).saturating_mul(2 * block_rows));

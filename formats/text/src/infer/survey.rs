@@ -15,6 +15,8 @@ pub(super) const EMPTY_ROWS: &str =
 struct Columns<'a> {
     names: &'a Schema,
     row: &'a mut Shape,
+    /// How many have been given a field, if that is more than have names.
+    reached: usize,
 }
 
 impl Columns<'_> {
@@ -23,9 +25,9 @@ impl Columns<'_> {
             return self.row.field(field.name.as_bytes());
         }
         // Fields are known by position, so none may be left out.
-        if !self.row.fields().iter().rev().any(|(name, _)| *name == column_name(index)) {
-            (self.names.len()..index).for_each(|before| _ = self.row.field(column_name(before).as_bytes()));
-        }
+        (self.names.len().max(self.reached)..index)
+            .for_each(|before| _ = self.row.field(column_name(before).as_bytes()));
+        self.reached = self.reached.max(index + 1);
         self.row.field(column_name(index).as_bytes())
     }
 
@@ -68,7 +70,7 @@ pub(super) fn csv(table: &TableDef, records: Records<'_>, survey: &mut Survey) -
     });
     survey.rows += spans.len() as u64;
     let (records, mut index) = (Records { spans: &spans, ..records }, FieldIndex::default());
-    let mut columns = Columns { names: &table.schema, row: &mut survey.shape };
+    let mut columns = Columns { names: &table.schema, row: &mut survey.shape, reached: 0 };
     let (quote, null) = (csv.punctuation.quote, &csv.null[..]);
     let rest = if csv.decimal_separator.is_none() && csv.index_of(&mut index, records, width + 1) {
         columns.note_indexed((&index, records), Spelling::Patterns, move |span| match bytes.get(span.start as usize) {
@@ -108,7 +110,7 @@ pub(super) fn delimited(table: &TableDef, records: Records<'_>, survey: &mut Sur
     let syntax = FieldSyntax::new(&table.schema, &table.properties)?;
     let [separator, second, third] = [0, 1, 2].map(|level| syntax.separators[level]);
     survey.rows += records.len() as u64;
-    let mut columns = Columns { names: &table.schema, row: &mut survey.shape };
+    let mut columns = Columns { names: &table.schema, row: &mut survey.shape, reached: 0 };
     let (bytes, null, mut index) = (records.bytes, &syntax.null[..], FieldIndex::default());
     let is_flat = |row| memchr::memchr3(second, third, syntax.escape.unwrap_or(second), records.get(row)).is_none();
     let rest = if (0..records.len()).all(is_flat) {

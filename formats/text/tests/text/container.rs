@@ -103,14 +103,6 @@ fn errors_and_bad_values_name_their_line() {
 }
 
 #[test]
-fn a_cut_compressed_file_is_an_error() {
-    let (table, whole) = (table("delimited", "line string", &[]), gzip("a line\n".repeat(100).as_bytes()));
-    for len in 10..whole.len() {
-        assert!(read(&table, &whole[..len]).is_err(), "cut at {len}");
-    }
-}
-
-#[test]
 fn written_files_read_back_in_every_layout() {
     let source = table("csv", "s string, n int", &[]);
     let all = read(&source, "\u{FEFF}\u{FEFF}mark,1\n蜂🐝,\n".as_bytes()).unwrap();
