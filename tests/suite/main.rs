@@ -7,6 +7,7 @@ mod execution;
 mod files;
 mod plugins;
 mod processes;
+mod right_answers;
 mod round_trips;
 mod sandbox;
 mod shares;

@@ -14,6 +14,11 @@ pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// The command under test: the one that Cargo built, unless `HIVELET_TEST_PROGRAM` names another.
+pub fn program() -> PathBuf {
+    std::env::var_os("HIVELET_TEST_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_hivelet").into()).into()
+}
+
 impl Sandbox {
     pub fn new() -> Self {
         let sandbox = Self(tempfile::tempdir().unwrap());
@@ -33,7 +38,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hivelet"));
+        let mut command = Command::new(program());
         command.args(arguments).current_dir(self.path("work")).stdin(Stdio::null());
         command.env_remove("XDG_DATA_HOME").env_remove("XDG_CONFIG_HOME").env("HOME", self.path("home"));
         command.env("HIVELET_WAREHOUSE", self.path("warehouse")).env("TZ", "UTC");

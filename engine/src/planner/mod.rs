@@ -20,8 +20,7 @@ use hivelet_parser::{Source, ast};
 use hivelet_serde::function::{Context, Functions};
 use hivelet_serde::{Block, Column, Result, Schema};
 pub use metadata::{ChoosePartitions, ListFiles, Metadata, Relation, Table, View};
-#[cfg(test)]
-pub(crate) use optimize::pass_names;
+pub use optimize::pass_names;
 
 use self::bind::{Binder, Rows};
 use self::files::ScanSource;

@@ -25,8 +25,10 @@ const DEFAULTS: [(&str, &str); 16] = [
     ("mapreduce.job.reduces", "-1"),
 ];
 
+pub(crate) const BLOCK_ROWS: &str = "hivelet.block.rows";
 pub(crate) const MEMORY_LIMIT: &str = "hivelet.memory.limit";
 pub(crate) const NULL_PARTITION_NAME: &str = "hive.exec.default.partition.name";
+pub(crate) const SPLIT_SIZE: &str = "hivelet.split.size";
 pub(crate) const THREADS: &str = "hivelet.threads";
 pub(crate) const PARTITION_LIMITS: [&str; 2] =
     ["hive.exec.max.dynamic.partitions", "hive.exec.max.dynamic.partitions.pernode"];
@@ -59,6 +61,10 @@ impl Settings {
                 return Ok(());
             }
             THREADS if !matches!(value.parse(), Ok(1..=1024)) => return wrong("a number from 1 to 1024"),
+            BLOCK_ROWS if !matches!(value.parse(), Ok(1..=4096)) => return wrong("a number from 1 to 4096"),
+            SPLIT_SIZE if !matches!(hivelet_serde::parse_size(value), Some(1..=0x400_0000)) => {
+                return wrong("a size of up to 64MB");
+            }
             MEMORY_LIMIT if hivelet_serde::parse_size(value).is_none() => return wrong("a size, such as 512MB or 2GB"),
             _ if PARTITION_LIMITS.contains(&name) && value.parse::<u64>().is_err() => return wrong("a whole number"),
             _ => {}
@@ -75,7 +81,7 @@ impl Settings {
 
     /// The names that have a value or a meaning.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.all(true).into_keys().chain([MEMORY_LIMIT, THREADS])
+        self.all(true).into_keys().chain([BLOCK_ROWS, MEMORY_LIMIT, SPLIT_SIZE, THREADS])
     }
 
     /// The value of a setting, or of a variable with its prefix.

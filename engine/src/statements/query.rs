@@ -4,13 +4,13 @@ use std::time::SystemTime;
 
 use hivelet_parser::ast::{Columns, Query, Resource, Statement};
 use hivelet_parser::{Parser, Source};
-use hivelet_serde::{Column, Error, Field, Result, Timestamp, function};
+use hivelet_serde::{Column, Error, Field, Result, ScanOptions, Timestamp, function};
 
 use super::{List, Run};
 use crate::catalog::Catalog;
 use crate::execution::{Context, Options};
 use crate::planner::{self, Planned, Planner};
-use crate::session::settings::{MEMORY_LIMIT, THREADS};
+use crate::session::settings::{BLOCK_ROWS, MEMORY_LIMIT, SPLIT_SIZE, THREADS};
 use crate::session::tables::{Reads, Tables};
 
 impl Run<'_> {
@@ -60,6 +60,10 @@ impl Run<'_> {
         Options {
             threads,
             memory_limit,
+            scan: ScanOptions {
+                split_bytes: settings.number(SPLIT_SIZE).unwrap_or(defaults.scan.split_bytes),
+                block_rows: settings.number(BLOCK_ROWS).unwrap_or(defaults.scan.block_rows),
+            },
             progress: self.session.control.bytes_read.clone(),
             added_files: added.map(|(_, path)| path.into()).collect(),
             settings: settings.given.clone(),

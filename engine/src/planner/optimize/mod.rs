@@ -19,9 +19,8 @@ pub(super) use shared_source::optimize_source;
 use super::Planner;
 use crate::plan::Plan;
 
-/// The passes' names, for tests that turn them off.
-#[cfg(test)]
-pub(crate) fn pass_names() -> impl Iterator<Item = &'static str> {
+/// The names of the optimizer's passes, in their order.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
     BEFORE_LISTING.into_iter().chain(AFTER_LISTING).map(|(name, _)| name)
 }
 
