@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import answers, convert, lineitem, peers, plugin, shapes, subject, tpch
+from . import answers, convert, lineitem, peers, plugin, python, shapes, spark, subject, tpch
 from .model import CHECKOUT, Job, Suite, Timing
 
 SUITES: dict[str, Suite] = {
@@ -24,7 +24,11 @@ SUITES: dict[str, Suite] = {
     "operators": shapes.operators,
     "plugin": plugin.plugin,
     "small": shapes.first_query,
+    "python": python.python,
+    "spark": spark.spark,
 }
+PEERS: dict[str, peers.Runner] = {**peers.PEERS, "Library": python.library}
+SUBJECTS: dict[str, peers.Runner] = {**python.SUBJECTS, **spark.SUBJECTS}
 
 
 @dataclass(frozen=True)
@@ -44,25 +48,31 @@ def measure(job: Job, peer_names: list[str], runs: int, scratch: Path) -> Result
     def answered(timing: Timing, folder: Path) -> Timing:
         return replace(timing, answer=answers.digest(job, folder)) if job.into else timing
 
-    timings = []
-    for _ in range(runs + 1):
-        shutil.rmtree(scratch / "hivelet", ignore_errors=True)
-        timings.append(subject.measure(job, scratch / "hivelet"))
-    best = min(timings[1:], key=lambda timing: timing.seconds)
-    ours = answered(replace(best, peak_mib=max(timing.peak_mib or 0 for timing in timings)), scratch / "hivelet")
-    theirs = {}
-    for peer in peer_names:
+    def warm(name: str, runner: peers.Runner) -> Timing:
+        spoken = replace(job, sql=job.dialects.get(name, job.sql))
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            timing = process.submit(peers.measure, peer, job, scratch / peer, runs).result()
-        theirs[peer] = answered(timing, scratch / peer)
-    return Result(job, ours, theirs)
+            return answered(
+                process.submit(peers.measure, runner, spoken, scratch / name, runs).result(), scratch / name
+            )
+
+    def as_process() -> Timing:
+        timings = []
+        for _ in range(runs + 1):
+            shutil.rmtree(scratch / "hivelet", ignore_errors=True)
+            timings.append(subject.measure(job, scratch / "hivelet"))
+        best = min(timings[1:], key=lambda timing: timing.seconds)
+        return answered(replace(best, peak_mib=max(timing.peak_mib or 0 for timing in timings)), scratch / "hivelet")
+
+    ours = warm("hivelet", SUBJECTS[job.subject]) if job.subject else as_process()
+    return Result(job, ours, {peer: warm(peer, PEERS[peer]) for peer in peer_names})
 
 
 def print_result(result: Result) -> None:
     job, ours, fastest = result.job, result.ours, result.fastest()
     peer = f"{fastest[0]} | {fastest[1]:.3f} | {fastest[1] / ours.seconds:.2f}" if fastest else "| | "
     wrong = "".join(f" ANSWER DIFFERS FROM {name}'S" for name in result.disagreeing())
-    print(f"| {job.group} | {job.name} | {ours.seconds:.3f} | {ours.peak_mib:.0f} | {peer} |{wrong}", flush=True)
+    peak = f"{ours.peak_mib:.0f}" if ours.peak_mib else ""
+    print(f"| {job.group} | {job.name} | {ours.seconds:.3f} | {peak} | {peer} |{wrong}", flush=True)
 
 
 def print_summary(group: str, results: list[Result]) -> None:
@@ -77,7 +87,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: formats)")
     parser.add_argument("--only", default="", metavar="REGEX", help="run the jobs whose 'group job' matches")
-    parser.add_argument("--peers", default=",".join(peers.PEERS), help="the peers to run, with commas")
+    parser.add_argument("--peers", default=",".join(PEERS), help="the peers to run, with commas")
     parser.add_argument("--size", type=float, default=1, help="multiply the size of the data by this")
     parser.add_argument("--runs", type=int, default=3, help="keep the best of this many, after one to warm up")
     parser.add_argument("--data", type=Path, default=CHECKOUT / "bench/data", help="where the data is kept")

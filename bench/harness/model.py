@@ -43,6 +43,8 @@ class Job:
     A last word `>OUT` sends what it prints there."""
     counts_rows: bool = False
     """Whether the rows are only made, as Arrow data, and their count is the answer."""
+    subject: str | None = None
+    """What stands for hivelet in place of a process: one of the harness's runners, which is timed as a peer is."""
 
 
 Suite = Callable[[Path, float], list[Job]]

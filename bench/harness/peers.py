@@ -11,6 +11,7 @@ from .model import Job, Source, Timing, column_list, quoted
 from .subject import declare
 
 Run = Callable[[], Iterable[Iterable[Any]]]
+Runner = Callable[[Job, str, Path], Run]
 SEPARATOR = {"text": "|", "gzip": "|", "csv": ","}
 
 
@@ -116,7 +117,7 @@ def clickhouse(job: Job, sql: str, output: Path) -> Run:
     return lambda: [line.split("\t") for line in connection.query(sql, "TSVRaw").data().splitlines()]
 
 
-def spark(job: Job, sql: str, output: Path) -> Run:
+def spark_session(output: Path) -> Any:
     from pyspark.sql import SparkSession
 
     metastore = "jdbc:derby:memory:metastore;create=true"
@@ -131,10 +132,17 @@ def spark(job: Job, sql: str, output: Path) -> Run:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    connection = SparkSession.builder.config(map=dict(settings)).enableHiveSupport().getOrCreate()
+    return SparkSession.builder.config(map=dict(settings)).enableHiveSupport().getOrCreate()
+
+
+def spark(job: Job, sql: str, output: Path) -> Run:
+    connection = spark_session(output)
     for name, source in job.tables.items():
         connection.sql(declare(name, source))
+    return spark_query(connection, job, sql, output)
 
+
+def spark_query(connection: Any, job: Job, sql: str, output: Path) -> Run:
     def run() -> Any:
         frame = connection.sql(sql)
         if job.into:
@@ -147,11 +155,11 @@ def spark(job: Job, sql: str, output: Path) -> Run:
 PEERS = {"Polars": polars, "DuckDB": duckdb, "DataFusion": datafusion, "ClickHouse": clickhouse, "Spark": spark}
 
 
-def measure(peer: str, job: Job, folder: Path, runs: int) -> Timing:
+def measure(runner: Runner, job: Job, folder: Path, runs: int) -> Timing:
     """The best of `runs` after one to warm up. If the job writes, its files are left in `folder`."""
     folder.mkdir()
     output = folder / f"rows.{job.into}"
-    run, times = PEERS[peer](job, job.dialects.get(peer, job.sql), output), []
+    run, times = runner(job, job.sql, output), []
     for _ in range(runs + 1):
         start = time.perf_counter()
         rows = run()

@@ -45,6 +45,7 @@
 
 mod ddl;
 mod input;
+mod job;
 mod output;
 mod partitioned;
 mod plugins;
@@ -61,6 +62,7 @@ pub use hivelet_serde::{
     Block, Control, DataType, Error, ErrorKind, Field, Location, Registry, Result, Row, Schema, Value,
 };
 pub use input::Input;
+pub use job::{Job, Mode};
 pub use output::Output;
 pub use plugins::installed_plugins;
 pub use reader::{Batches, Reader};

@@ -47,12 +47,6 @@ impl Reader {
         Ok(Self(Arc::new(Opened { registry, listing, dataset, options, schema, picks, bad_values: Arc::default() })))
     }
 
-    /// The same files, with only these of their columns, in this order.
-    pub fn select(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        let Opened { registry, listing, dataset, options, .. } = Opened::clone(&self.0);
-        Self::new(registry, listing, dataset, options, Some(names.into_iter().map(Into::into).collect()))
-    }
-
     /// The same rows with their own notes and `control`, so that one reading can be cancelled alone.
     pub fn with_control(&self, control: Control) -> Self {
         let mut opened = Opened { bad_values: Arc::default(), ..Opened::clone(&self.0) };

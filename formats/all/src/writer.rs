@@ -134,7 +134,7 @@ impl Writer {
     /// Adds an Arrow record batch in the same way. [`hive_schema`](hivelet_serde::interop::hive_schema) gives the
     /// columns that its own types stand for.
     pub fn write_batch(&mut self, batch: &RecordBatch) -> Result<()> {
-        let block = self.attempt(|_| import_batch(batch))?;
+        let block = self.attempt(|writer| import_batch(batch).map_err(|error| error.after_rows(writer.rows)))?;
         self.write(block)
     }
 

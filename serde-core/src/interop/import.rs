@@ -3,12 +3,12 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int64Type, IntervalYearMonthType};
 use arrow_array::{Array, ArrayRef, RecordBatch, UInt32Array, UnionArray};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType as Arrow, Fields, IntervalUnit, TimeUnit};
 
 use crate::types::physical::list_item;
-use crate::{Block, Column, DataType, Error, Field, MAX_NESTING, Result, Schema, Values};
+use crate::{Block, Column, ColumnBuilder, DataType, Error, Field, Location, MAX_NESTING, Result, Schema, Values};
 
 /// The Hive type that holds every value of an Arrow type.
 ///
@@ -87,11 +87,30 @@ pub fn import(array: &ArrayRef) -> Result<Column> {
     import_as(array, &hive_type(array.data_type())?)
 }
 
-/// [`import`] for each column of `batch`.
+/// [`import`] for each column of `batch`. A value past its type's range, such as a date after 9999, is an error.
 pub fn import_batch(batch: &RecordBatch) -> Result<Block> {
     let named = batch.columns().iter().zip(batch.schema_ref().fields());
-    let columns = named.map(|(array, field)| import(array).map_err(|error| error.in_column(field.name())));
+    let columns =
+        named.map(|(array, field)| import(array).and_then(checked).map_err(|error| error.in_column(field.name())));
     Ok(Block::new(columns.collect::<Result<_>>()?, batch.num_rows()))
+}
+
+fn checked(column: Column) -> Result<Column> {
+    if super::reshape::is_in_range(&column) {
+        return Ok(column);
+    }
+    let mut builder = ColumnBuilder::new(column.data_type());
+    column.iter().for_each(|value| builder.push().value(value));
+    let Some(rejects) = builder.rejects() else { return Ok(builder.finish()) };
+    let cause = format!("{} cannot hold {:?}", column.data_type(), String::from_utf8_lossy(&rejects.sample));
+    Err(Error::unrepresentable(cause).at(Location::Row(rejects.row as u64 + 1)))
+}
+
+/// The offsets of a list or a map from 0, and the items that they span. A slice of one still has all the items.
+fn used(offsets: &OffsetBuffer<i32>, items: &dyn Array) -> (OffsetBuffer<i32>, ArrayRef) {
+    let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
+    let from_zero = OffsetBuffer::new(offsets.iter().map(|offset| offset - first).collect());
+    (from_zero, items.slice(first as usize, (last - first) as usize))
 }
 
 fn import_as(array: &ArrayRef, data_type: &DataType) -> Result<Column> {
@@ -109,12 +128,15 @@ fn import_as(array: &ArrayRef, data_type: &DataType) -> Result<Column> {
         }
         Arrow::Union(..) => return import_union(array.as_union(), data_type),
         Arrow::List(_) => {
-            let list = array.as_list::<i32>();
-            Values::Array { offsets: list.offsets().clone(), items: import_as(list.values(), data_type.children()[0])? }
+            let (offsets, items) = used(array.as_list::<i32>().offsets(), array.as_list::<i32>().values());
+            Values::Array { offsets, items: import_as(&items, data_type.children()[0])? }
         }
         Arrow::Map(..) => {
-            let entries = children(array.as_map().entries().columns())?.try_into().expect("a key and a value");
-            Values::Map { offsets: array.as_map().offsets().clone(), entries }
+            let (offsets, entries) = used(array.as_map().offsets(), array.as_map().entries());
+            Values::Map {
+                offsets,
+                entries: children(entries.as_struct().columns())?.try_into().expect("a key and a value"),
+            }
         }
         Arrow::Struct(_) => Values::Struct(children(array.as_struct().columns())?),
         Arrow::Timestamp(unit, _) => {

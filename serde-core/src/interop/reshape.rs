@@ -116,7 +116,7 @@ fn widen(column: &Column, to: &DataType) -> Option<Values> {
 }
 
 /// Whether every stored number is one that its type allows. Those under a NULL count too, which only costs time.
-fn is_in_range(column: &Column) -> bool {
+pub(super) fn is_in_range(column: &Column) -> bool {
     match (column.values(), column.data_type()) {
         (Values::I32(days), DataType::Date) => all_within(days, (Date::MIN.0, Date::MAX.0)),
         (Values::I128(times), DataType::Timestamp) => wide_within(times, (Timestamp::MIN.0, Timestamp::MAX.0)),
