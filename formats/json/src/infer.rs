@@ -1,6 +1,6 @@
 //! Reading JSON with no DDL.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use fearless_simd::{Level, dispatch};
 use hivelet_serde::infer::{Inference, MAX_DEPTH, Sample, Shape, Spelling, Survey};
@@ -65,16 +65,17 @@ impl Inference for JsonInference {
         // A table's names must differ in any letter case, and keys need not.
         let TableDef { schema, properties, .. } = &mut description.table;
         let (mut taken, mut columns) = (HashSet::new(), schema.to_vec());
+        let firsts: HashMap<_, _> = schema.iter().rev().map(|field| (field.name.to_lowercase(), &field.name)).collect();
         for (index, Field { name, .. }) in columns.iter_mut().enumerate() {
             let key = name.clone();
             while name.is_empty()
-                || (*name != key && schema.index_of(name).is_some())
+                || (*name != key && firsts.contains_key(&name.to_lowercase()))
                 || !taken.insert(name.to_lowercase())
             {
                 *name = format!("{name}_{index}");
             }
             if *name != key {
-                let first = schema.index_of(&key).map(|first| &schema[first].name).filter(|first| !first.is_empty());
+                let first = firsts.get(&key.to_lowercase()).copied().filter(|first| !first.is_empty());
                 properties.extend(first.map(|first| (format!("mapping.{}", first.to_lowercase()), first)));
                 properties.set(format!("mapping.{}", name.to_lowercase()), key);
             }

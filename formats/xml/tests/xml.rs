@@ -107,6 +107,23 @@ fn columns_with_no_path_go_by_name() {
 }
 
 #[test]
+fn many_columns_are_found_in_any_order_and_letter_case() {
+    let columns: Vec<_> = (0..40).map(|n| format!("c{n} {}", if n % 2 == 0 { "int" } else { "array<int>" })).collect();
+    let elements: String = (0..40).rev().chain([7, 41]).map(|n| format!("<C{n}>{n}</C{n}>")).collect();
+    let cell = |n: i32| {
+        if n == 7 {
+            "[7,7]".into()
+        } else if n % 2 == 0 {
+            n.to_string()
+        } else {
+            format!("[{n}]")
+        }
+    };
+    let expected: Vec<_> = (0..40).map(cell).collect();
+    assert_eq!(read(&table(&columns.join(","), &[]), &format!("<row>{elements}</row>")).unwrap(), [expected.join("|")]);
+}
+
+#[test]
 fn the_plain_layout_reads_back() {
     let columns =
         "`1 st` string, `row` binary, xs array<array<struct<item:string>>>, m map<string,uniontype<int,string>>";

@@ -179,6 +179,7 @@ impl Reader {
             Ok::<_, Error>(length)
         };
         let count = length(&mut position, input)?;
+        limits::BLOCK.check_claim(count.saturating_mul(size_of::<Span>()))?;
         let mut read_half = |wanted: bool, bytes: &mut Vec<u8>, spans: &mut Vec<Span>| {
             let mut lengths = Vec::new();
             bytes.clear();

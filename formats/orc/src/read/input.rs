@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use hivelet_serde::{Error, Location, OpenFile, Result, limits};
+use prost::encoding::{decode_key, skip_field};
 
 use crate::compression::{CHUNK_HEADER, Codec};
 
@@ -10,6 +11,8 @@ use crate::compression::{CHUNK_HEADER, Codec};
 pub const SLACK: usize = 80;
 /// How much of an uncompressed stream is read at once.
 const PLAIN_READ: u64 = 64 << 10;
+/// The most stripes, types, streams or row groups in a message. One may take 2 bytes there, and 100 once decoded.
+const MAX_ENTRIES: usize = 1 << 22;
 
 /// A file, and how its streams are compressed.
 pub struct Source {
@@ -65,8 +68,20 @@ impl Source {
             next = self.read_chunk(next, end, &mut bytes).map_err(|error| error.context(format_args!("in {what}")))?;
             limits::METADATA.check(bytes.len()).map_err(|error| error.at(Location::Byte(offset)))?;
         }
+        if bytes.len() > 2 * MAX_ENTRIES && entries(&bytes).nth(MAX_ENTRIES).is_some() {
+            let cause = format!("{what} is past the limit of {MAX_ENTRIES} entries");
+            return Err(Error::limit(cause).at(Location::Byte(offset)));
+        }
         M::decode(&bytes[..]).map_err(|_| Error::malformed(format!("{what} is damaged")).at(Location::Byte(offset)))
     }
+}
+
+/// Passes each field of a message, up to any damage.
+fn entries(mut message: &[u8]) -> impl Iterator<Item = ()> {
+    std::iter::from_fn(move || {
+        let (tag, wire_type) = decode_key(&mut message).ok()?;
+        skip_field(wire_type, tag, &mut message, Default::default()).ok()
+    })
 }
 
 fn extend(buffer: &mut Vec<u8>, bytes: &[u8]) {

@@ -55,18 +55,13 @@ fn without_private_fields(footer: &[u8]) -> Result<Vec<u8>> {
 
 /// The library allocates by the counts of row groups and of children, and recurses into the schema, with no check.
 fn check_counts(footer: &[u8]) -> Result<()> {
-    let mut checked = false;
-    let walked = Cursor(footer).fields(|input, id, kind| match (id, kind) {
+    let mut has_groups = false;
+    Cursor(footer).fields(|input, id, kind| match (id, kind) {
         (2, LIST) => check_schema(input),
-        (4, LIST) => {
-            input.list_head()?;
-            checked = true;
-            Err(damaged("the rest needs no check"))
-        }
+        (4, LIST) if !std::mem::replace(&mut has_groups, true) => input.skip(kind),
         (2 | 4, _) => Err(damaged("its footer cannot be parsed")),
         _ => input.skip(kind),
-    });
-    if checked { Ok(()) } else { walked }
+    })
 }
 
 fn check_schema(input: &mut Cursor<'_>) -> Result<()> {

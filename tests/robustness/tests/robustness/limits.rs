@@ -101,6 +101,12 @@ fn a_file_has_only_so_many_columns() {
 }
 
 #[test]
+#[ignore = "it counts to four million"]
+fn an_orc_footer_has_only_so_many_entries() {
+    assert_file_refused("limit of 4194304 entries", orc(std::iter::repeat_n((3, None), 5_000_000)));
+}
+
+#[test]
 fn a_size_that_is_only_claimed_takes_no_memory() {
     let (size, words) = (MAX_RECORD_BYTES + 1, "limit of 1 GiB");
     let length = (size as u32).to_be_bytes();

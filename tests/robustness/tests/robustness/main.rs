@@ -1,8 +1,9 @@
-//! Damaged files, files past a limit, and the inputs with which the fuzzers once found a fault.
+//! Damaged files, files past a limit, and inputs of the fuzz targets that once showed a fault.
 
 mod damage;
 mod growth;
 mod limits;
+mod regressions;
 
 use hivelet_serde::{Table, TableDef};
 
