@@ -79,8 +79,8 @@ def _keyword(flag: re.Match[str]) -> str:
 
 
 def _in_python(message: str) -> str:
-    cause, newline, quoted_statement = message.partition("\n")
-    return _FLAG.sub(_keyword, cause).replace("another time unit", "another time_unit=") + newline + quoted_statement
+    cause, *quoted_statement = re.split(r"(?=\n *\|\n)", message, maxsplit=1)
+    return _FLAG.sub(_keyword, cause).replace("another time unit", "another time_unit=") + "".join(quoted_statement)
 
 
 def exception(kind: str, message: str, file: str | None, column: str | None, place: tuple[str, int] | None) -> Error:

@@ -1,6 +1,7 @@
 """Arguments as the native part takes them."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Protocol, TypeAlias
 
@@ -21,9 +22,9 @@ Properties: TypeAlias = Mapping[str, str | int | float | bool]
 def path_of(path: Path) -> str:
     """Files are opened as they are read, by when the working folder may be another."""
     text = os.fsdecode(path)
+    text = os.path.expanduser(re.sub("^file:(//)?(?=/)", "", text))
     if "://" in text:
-        return text.removeprefix("file://")
-    text = os.path.expanduser(text)
+        return text
     return os.path.join(os.getcwd(), text) if text else text
 
 

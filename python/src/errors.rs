@@ -4,6 +4,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hivelet_serde::{Error, ErrorKind, Location, Result};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 const MODULE: &str = "hivelet._errors";
@@ -27,8 +28,8 @@ pub fn raise(error: Error) -> PyErr {
         Location::Row(row) => ("row", row),
     });
     let details = (class, error.to_string(), error.file(), error.column(), place);
-    Python::attach(|py| py.import(MODULE)?.call_method1("exception", details).map(PyErr::from_value))
-        .unwrap_or_else(|failure| failure)
+    let made = Python::try_attach(|py| py.import(MODULE)?.call_method1("exception", details).map(PyErr::from_value));
+    made.map_or_else(|| PyRuntimeError::new_err(error.to_string()), |made| made.unwrap_or_else(|failure| failure))
 }
 
 pub fn warn(py: Python<'_>, notes: &[String]) -> PyResult<()> {

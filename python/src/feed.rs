@@ -44,7 +44,7 @@ impl<T: Send + 'static> Feed<T> {
         Ok(Self { running: Some((items, task)), process: Process::current(), home, last_look: Instant::now() })
     }
 
-    /// The next item. It takes the GIL once in a tick, and at the end.
+    /// The next item. It takes the GIL once in a tick, and for an error or a warning.
     pub fn next(&mut self) -> PyResult<Option<T>> {
         self.process.check("reading").map_err(raise)?;
         while let Some((items, _)) = &mut self.running {
@@ -69,11 +69,11 @@ impl<T: Send + 'static> Feed<T> {
 
     fn finish(&mut self) -> PyResult<()> {
         let Some((_, task)) = self.running.take() else { return Ok(()) };
-        let report = |py: Python<'_>| {
-            let (result, notes) = task.wait(py)?;
-            warn(py, &notes).and(result.map_err(raise))
-        };
-        Python::try_attach(report).unwrap_or_else(|| Err(pyo3::exceptions::PySystemExit::new_err(())))
+        let (result, notes) = task.join().map_err(raise)?;
+        if !notes.is_empty() {
+            Python::try_attach(|py| warn(py, &notes)).transpose()?;
+        }
+        result.map_err(raise)
     }
 
     fn abandon(&mut self) {
@@ -89,9 +89,10 @@ impl<T> Drop for Feed<T> {
             return std::mem::forget((items, task));
         }
         drop(items);
+        let Some((_, notes)) = task.stop().filter(|(_, notes)| !notes.is_empty()) else { return };
         Python::try_attach(|py| {
             let passing = PyErr::take(py);
-            if let Err(error) = warn(py, &task.stop(py).map(|(_, notes)| notes).unwrap_or_default()) {
+            if let Err(error) = warn(py, &notes) {
                 error.write_unraisable(py, None);
             }
             passing.into_iter().for_each(|error| error.restore(py));

@@ -37,22 +37,28 @@ impl<T: Send + 'static> Task<T> {
 
     pub fn wait(mut self, py: Python<'_>) -> PyResult<T> {
         loop {
-            if let Some(outcome) = self.poll(py) {
+            let task = &mut self;
+            if let Some(outcome) = py.detach(|| task.poll()) {
                 return outcome.map_err(raise);
             } else if let Err(signal) = py.check_signals() {
-                self.stop(py);
+                py.detach(|| self.stop());
                 return Err(signal);
             }
         }
     }
 
+    /// Waits for work that is about to end.
+    pub fn join(self) -> Result<T> {
+        self.outcome.recv().unwrap_or_else(|_| Err(lost()))
+    }
+
     /// Cancels the work, and gives what it made if it ends in time.
-    pub fn stop(mut self, py: Python<'_>) -> Option<T> {
+    pub fn stop(mut self) -> Option<T> {
         let started = Instant::now();
         while started.elapsed() < GRACE {
             // Each time, since a session forgets a cancel that comes before its statement starts.
             self.control.cancel();
-            if let Some(outcome) = self.poll(py) {
+            if let Some(outcome) = self.poll() {
                 return outcome.ok();
             }
         }
@@ -64,14 +70,17 @@ impl<T: Send + 'static> Task<T> {
         self.control.cancel();
     }
 
-    fn poll(&mut self, py: Python<'_>) -> Option<Result<T>> {
-        let outcome = &mut self.outcome;
-        match py.detach(move || outcome.recv_timeout(TICK)) {
+    fn poll(&mut self) -> Option<Result<T>> {
+        match self.outcome.recv_timeout(TICK) {
             Ok(outcome) => Some(outcome),
             Err(RecvTimeoutError::Timeout) => None,
-            Err(RecvTimeoutError::Disconnected) => Some(Err(Error::invalid("internal error: a thread was lost"))),
+            Err(RecvTimeoutError::Disconnected) => Some(Err(lost())),
         }
     }
+}
+
+fn lost() -> Error {
+    Error::invalid("internal error: a thread was lost")
 }
 
 /// The process that made something which threads or locks stand behind. A fork copies neither.

@@ -128,7 +128,7 @@ pub fn write_stream(py: Python<'_>, capsule: &Bound<'_, PyCapsule>, writing: Wri
     match py.detach(|| pump(stream, sender)) {
         Ok(()) => task.wait(py).map(report),
         Err(error) => {
-            task.stop(py);
+            py.detach(|| task.stop());
             Err(error)
         }
     }

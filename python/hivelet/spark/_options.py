@@ -35,6 +35,7 @@ WRITING: Parsers = {**_SHARED, "compression": str, "file_size": str, "partition_
 def parse(options: Mapping[str, str], parsers: Parsers) -> dict[str, Any]:
     """An option may be spelt `partition_by` or `partitionBy`. One with a dot is a property of the format."""
     names = {name.replace("_", ""): name for name in parsers}
+    names |= {"sep": "delimiter"} if "delimiter" in parsers else {}
     arguments, properties = {}, {}
     for key, text in options.items():
         if "." in key:

@@ -16,7 +16,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
 from .. import _hivelet
-from .._errors import InvalidError, UnsupportedError
+from .._errors import InvalidError, UnrepresentableError, UnsupportedError
 from .._files import Written
 from .._options import quoted
 from ._filters import condition
@@ -105,8 +105,12 @@ class _Reader(DataSourceReader):
         import pyarrow
 
         schema = _arrow(self.schema)
+        required = [index for index, field in enumerate(schema) if not field.nullable]
         with pyarrow.RecordBatchReader.from_stream(self.scan.run(partition.value)) as batches:
             for batch in batches:
+                for index in required:
+                    if batch.column(index).null_count:
+                        raise UnrepresentableError(f"column {schema.names[index]} is NOT NULL, but holds NULL")
                 # This gives the columns Spark's names, and its timestamps their zone.
                 yield pyarrow.RecordBatch.from_arrays(batch.columns, schema=schema)
 
