@@ -1,8 +1,9 @@
 //! Hive's hash codes, which decide a row's bucket.
 
 use hivelet_serde::function::{Functions, Scalar, value_at};
+use hivelet_serde::java::writable::write_timestamp;
 use hivelet_serde::scalar::NANOS_PER_SECOND;
-use hivelet_serde::{Column, DataType, Decimal, Timestamp, Value, Values};
+use hivelet_serde::{Column, DataType, Decimal, Value, Values};
 
 pub(crate) fn register(functions: &mut Functions) {
     for (usage, description, version) in [
@@ -71,7 +72,11 @@ fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
         }
         Value::Decimal(value) => big_decimal_hash(value.normalize()),
         Value::Date(date) => int(date.0),
-        Value::Timestamp(time) if murmur => murmur3(&writable_bytes(time)),
+        Value::Timestamp(time) if murmur => {
+            let mut bytes = Vec::new();
+            write_timestamp(time, &mut bytes);
+            murmur3(&bytes)
+        }
         Value::Timestamp(time) => fold(time.seconds() << 30 | i64::from(time.nanos())),
         Value::IntervalYearMonth(months) => int(months.0),
         Value::IntervalDayTime(nanos) => {
@@ -97,25 +102,6 @@ fn hash(value: Value, data_type: &DataType, murmur: bool) -> i32 {
 
 fn fold(bits: i64) -> i32 {
     (bits ^ (bits >> 32)) as i32
-}
-
-/// Hive's TimestampWritable: 31 bits of the seconds, then the nanoseconds' digits reversed and the seconds' other bits.
-fn writable_bytes(time: Timestamp) -> Vec<u8> {
-    let reversed = (0..9).fold(0, |digits, place| digits * 10 + i64::from(time.nanos() / 10u32.pow(place) % 10));
-    let rest: &[i64] = match time.seconds() >> 31 {
-        0 if reversed == 0 => &[],
-        0 => &[reversed],
-        high => &[!reversed, high],
-    };
-    let mut bytes =
-        (time.seconds() as u32 & i32::MAX as u32 | u32::from(!rest.is_empty()) << 31).to_be_bytes().to_vec();
-    for &number in rest {
-        let (magnitude, base) = if number < 0 { (!number, 0x88) } else { (number, 0x90) };
-        let size = if (-112..=127).contains(&number) { 0 } else { 8 - magnitude.leading_zeros() as usize / 8 };
-        bytes.push(if size == 0 { number as u8 } else { base - size as u8 });
-        bytes.extend(&magnitude.to_be_bytes()[8 - size..]);
-    }
-    bytes
 }
 
 fn big_decimal_hash(number: Decimal) -> i32 {

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+pub use hivelet_serde::java::writable::{write_last_bytes, write_vlong};
 use hivelet_serde::{Error, Result};
 
 /// Bytes that are read from the front.
@@ -102,24 +103,6 @@ pub fn big_endian(bytes: &[u8], size: usize) -> u64 {
         Some(word) => u64::from_be_bytes(*word) >> (64 - 8 * size),
         None => bytes.iter().take(size).fold(0, |number, &byte| number << 8 | u64::from(byte)),
     }
-}
-
-#[inline]
-pub fn write_vlong(value: i64, output: &mut Vec<u8>) {
-    if (-112..=127).contains(&value) {
-        return output.push(value as u8);
-    }
-    let (magnitude, base) = if value < 0 { (!value, 0x88) } else { (value, 0x90) };
-    let size = 8 - magnitude.leading_zeros() as usize / 8;
-    output.push(base - size as u8);
-    write_last_bytes(magnitude, size, output);
-}
-
-/// Appends the last `size` bytes of `value`, big-endian. Eight are copied and the rest dropped, which is one store.
-#[inline]
-pub fn write_last_bytes(value: i64, size: usize, output: &mut Vec<u8>) {
-    output.extend((value << (64 - 8 * size)).to_be_bytes());
-    output.truncate(output.len() - (8 - size));
 }
 
 #[inline]

@@ -1,8 +1,9 @@
 //! The small Java languages that Hive's DDL and functions take as arguments: regular expressions, date patterns
-//! and time zone ids.
+//! and time zone ids. Also the bytes of Writables.
 
 mod date_pattern;
 mod regex;
+pub mod writable;
 mod zone;
 
 pub use date_pattern::{DatePattern, TimestampFormats};
