@@ -79,11 +79,8 @@ fn integer_type(call: &Call) -> Result<DataType> {
 /// The type in which two numbers meet. If it is a DECIMAL, only the kind counts.
 fn number_type(call: &Call) -> Result<DataType> {
     let [a, b] = call.exactly()?;
-    let number = |index, own, other| match (own, as_number(other)) {
-        (&DataType::Void, Some(other)) => Ok(other),
-        _ => as_number(own).ok_or_else(|| call.wrong(index, "a number")),
-    };
-    Ok(wider_number(&number(0, a, b)?, &number(1, b, a)?))
+    let number = |index, given| as_number(given).ok_or_else(|| call.wrong(index, "a number"));
+    Ok(wider_number(&number(0, a)?, &number(1, b)?))
 }
 
 fn has_time(call: &Call) -> bool {
