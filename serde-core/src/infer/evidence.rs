@@ -39,8 +39,13 @@ const WALL_CLOCK: u32 = 1 << 12;
 const INSTANT: u32 = 1 << 13;
 /// A date whose SerDe would not read it as a timestamp.
 const ONLY_DATE: u32 = 1 << 14;
+/// A fraction of `10`, `20` or `30`, as a count of releases may be.
+const ROUND_COUNT: u32 = 1 << 15;
+/// A fraction such as `05`, as no count is written.
+const HUNDREDTHS: u32 = 1 << 16;
 
-const NUMBERS: u32 = INTEGER | HUGE | FRACTION | PADDED | INEXACT | EXPONENT | DOUBTFUL | NOT_FINITE | MARKED_NUMBER;
+const FRACTIONS: u32 = FRACTION | PADDED | ROUND_COUNT | HUNDREDTHS;
+const NUMBERS: u32 = INTEGER | HUGE | FRACTIONS | INEXACT | EXPONENT | DOUBTFUL | NOT_FINITE | MARKED_NUMBER;
 const TIMES: u32 = DATE | WALL_CLOCK | INSTANT | ONLY_DATE;
 /// Any number of this many digits survives a DOUBLE.
 const DOUBLE_DIGITS: usize = 15;
@@ -119,12 +124,17 @@ impl Evidence {
             let (head, scale) = (batch.heads[lane], numbers.scales[lane] as u32);
             let sign = u32::from(head as u8 == b'-');
             let whole = batch.lens[lane] as u32 - sign - scale - u32::from(scale > 0);
-            let last = batch.bytes[batch.span(lane).end as usize - 1];
+            let end = batch.span(lane).end as usize;
+            let last = batch.bytes[end - 1];
             if (last == b'.') | ((whole > 1) & ((head >> (8 * sign)) as u8 == b'0')) {
                 usual ^= 1 << lane;
                 continue;
             }
-            kinds |= if scale == 0 { INTEGER } else { FRACTION } | (PADDED * u32::from((scale > 1) & (last == b'0')));
+            kinds |= if scale == 0 {
+                INTEGER
+            } else {
+                fraction_kinds(scale as usize, batch.bytes[end - scale as usize], last)
+            };
             (most, scales) = (most.max(whole), scales | 1 << scale);
         }
         (self.kinds, self.whole, self.scales) = (self.kinds | kinds, most, self.scales | scales & !1);
@@ -168,7 +178,7 @@ impl Evidence {
             ([], None) => (INTEGER, false),
             ([], Some(fraction)) => {
                 self.scales |= 1 << fraction.len().min(63);
-                (if matches!(fraction, [_, .., b'0']) { FRACTION | PADDED } else { FRACTION }, is_long)
+                (fraction_kinds(fraction.len(), fraction[0], fraction[fraction.len() - 1]), is_long)
             }
             ([b'e' | b'E', exponent @ ..], _) => {
                 let mut size = exponent.strip_prefix(b"-").or(exponent.strip_prefix(b"+")).unwrap_or(exponent);
@@ -224,7 +234,7 @@ impl Evidence {
         let has = |kinds| self.kinds & kinds != 0;
         let is_id = has(HUGE) || (has(DOUBTFUL) && !has(FRACTION | EXPONENT));
         // 1.9 and 1.10 may be versions, which no number keeps in order, or apart from 1.90 and 1.1.
-        let is_version = has(PADDED) && self.scales == 0b110 && !has(EXPONENT);
+        let is_version = has(ROUND_COUNT) && self.scales == 0b110 && self.whole < 3 && !has(HUNDREDTHS | EXPONENT);
         if !has(INTEGER | FRACTION | EXPONENT) || (!has(MARKED_NUMBER) && (is_id || is_version)) {
             None
         } else if has(EXPONENT | DOUBTFUL | NOT_FINITE) {
@@ -239,6 +249,16 @@ impl Evidence {
             Some(DataType::Double)
         }
     }
+}
+
+/// What a fraction of `scale` digits says, by its first digit and its last.
+#[inline(always)]
+fn fraction_kinds(scale: usize, first: u8, last: u8) -> u32 {
+    let is_padded = (scale > 1) & (last == b'0');
+    FRACTION
+        | (PADDED * u32::from(is_padded))
+        | (ROUND_COUNT * u32::from(is_padded & matches!(first, b'1'..=b'3')))
+        | (HUNDREDTHS * u32::from((scale > 1) & (first == b'0')))
 }
 
 fn digits<'a>(text: &mut &'a [u8]) -> &'a [u8] {
