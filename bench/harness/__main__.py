@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import answers, convert, lineitem, peers, plugin, python, shapes, spark, subject, tpch
+from . import answers, convert, growth, lineitem, peers, plugin, python, shapes, spark, subject, tpch
 from .model import CHECKOUT, Job, Suite, Timing
 
 SUITES: dict[str, Suite] = {
@@ -85,13 +85,17 @@ def print_summary(group: str, results: list[Result]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: formats)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: formats), or growth alone"
+    )
     parser.add_argument("--only", default="", metavar="REGEX", help="run the jobs whose 'group job' matches")
     parser.add_argument("--peers", default=",".join(PEERS), help="the peers to run, with commas")
     parser.add_argument("--size", type=float, default=1, help="multiply the size of the data by this")
     parser.add_argument("--runs", type=int, default=3, help="keep the best of this many, after one to warm up")
     parser.add_argument("--data", type=Path, default=CHECKOUT / "bench/data", help="where the data is kept")
     arguments = parser.parse_args()
+    if arguments.suites == ["growth"]:
+        return int(not growth.report(arguments.data.resolve(), arguments.only))
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}")
 
