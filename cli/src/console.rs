@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hivelet_engine::{Control, Output, Summary};
 use hivelet_serde::{Block, Error, Result, Schema};
 
-use crate::print::{Printer, Style};
+use crate::print::{Printer, Style, visible_text};
 use crate::progress::Progress;
 
 pub struct Console {
@@ -110,5 +110,5 @@ pub fn report(error: &Error) {
 
 /// Writes a line to standard error. If that is closed there is nobody to tell.
 pub fn say(message: std::fmt::Arguments<'_>) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = writeln!(io::stderr(), "{}", visible_text(&message.to_string()));
 }

@@ -1,6 +1,6 @@
 //! `hivelet cat`, `schema` and `convert`.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use hivelet_engine::Session;
@@ -9,7 +9,7 @@ use hivelet_serde::{Control, Error, Registry, Result};
 
 use crate::arguments::{Arguments, Cat, Convert, Reading, Selection};
 use crate::console::{cancel_on_interrupt, say};
-use crate::print::{Printer, Style, stdout, visible};
+use crate::print::{Printer, Style, stdout, visible_text};
 use crate::progress::Progress;
 
 const STANDARD: &str = "-";
@@ -44,7 +44,8 @@ impl<'a> Files<'a> {
 
     pub fn schema(&self, path: &PathBuf, reading: &Reading) -> Result<()> {
         let reader = self.open(self.input(std::slice::from_ref(path), reading)?)?;
-        io::stdout().write_all(reader.ddl()?.as_bytes())?;
+        let ddl = reader.ddl()?;
+        io::stdout().write_all(if io::stdout().is_terminal() { visible_text(&ddl) } else { ddl }.as_bytes())?;
         tell(&reader);
         Ok(())
     }
@@ -122,7 +123,7 @@ impl<'a> Files<'a> {
 }
 
 fn tell(reader: &Reader) {
-    reader.notes().iter().for_each(|note| say(format_args!("note: {}", visible(note))));
+    reader.notes().iter().for_each(|note| say(format_args!("note: {note}")));
 }
 
 impl Selection {

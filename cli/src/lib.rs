@@ -30,6 +30,8 @@ pub fn run(registry: Registry) -> ExitCode {
     if std::env::var_os("HIVELET_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
+    // SAFETY: ignoring a signal runs no code. A write past `ulimit -f` then fails as on a full disk, and is cleaned up.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     if hivelet_serde::parallel::available_threads() > ENCODING_THREADS {
         // It fails if the caller has sized the pool already.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(ENCODING_THREADS).build_global();

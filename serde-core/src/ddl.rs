@@ -36,6 +36,17 @@ pub fn quoted(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 
+/// `statements`, guarded against substitution if they hold a `${`, which no escape can hide inside backticks.
+pub fn verbatim(statements: String) -> String {
+    if !statements.contains("${") {
+        return statements;
+    }
+    let bare = statements.strip_suffix(";\n").unwrap_or(&statements);
+    let end = &statements[bare.len()..];
+    // The line end closes any comment that a view's query ends with.
+    format!("SET hive.variable.substitute=false;\n{bare}\n;\nSET hive.variable.substitute=true{end}")
+}
+
 fn is_plain(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

@@ -1,4 +1,4 @@
-//! The limits that all file formats share.
+//! The limits that all file formats and functions share.
 
 use crate::{Error, Result};
 
@@ -15,6 +15,10 @@ pub const METADATA: Limit = Limit::of_bytes("a file's metadata", 256 << 20);
 pub const COLUMNS: Limit = Limit { what: "a file's schema", most: 250_000, unit: "columns and nested fields" };
 /// How deep the values of JSON and the elements of XML lie inside one another.
 pub const DOCUMENT_DEPTH: Limit = Limit { what: "JSON or XML", most: 1000, unit: "levels of nesting" };
+/// The bytes of one value that a function builds of smaller ones.
+pub const BUILT_VALUE: Limit = Limit::of_bytes("a value that a function builds", 256 << 20);
+/// The bytes that one call of a function builds for all the rows of a block.
+pub const BUILT_BLOCK: Limit = Limit::of_bytes("what a function builds for hivelet.block.rows rows", 1 << 30);
 
 const BYTES: &str = "bytes";
 

@@ -14,9 +14,15 @@ pub fn join<'a>(keys: impl IntoIterator<Item = &'a str>, values: &[Option<String
         if !name.is_empty() {
             name.push('/');
         }
+        let start = name.len();
         escape(key, &mut name);
         name.push('=');
         escape(value.as_deref().filter(|value| !value.is_empty()).unwrap_or(NULL_VALUE), &mut name);
+        // A leading dot, or an end such as `_$folder$`, would hide the folder from readers.
+        if !crate::is_data_name(&name.as_bytes()[start..]) {
+            let shown = name.split_off(start).replace('.', "%2E").replace('$', "%24");
+            name += &shown;
+        }
     }
     name
 }

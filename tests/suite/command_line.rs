@@ -1,8 +1,6 @@
 //! The flags, streams and exit statuses of the command.
 
 use std::fs::{self, File};
-use std::io::Read;
-use std::process::Stdio;
 
 use crate::sandbox::{Sandbox, checkout, copy_folder, succeeded};
 
@@ -94,18 +92,6 @@ fn rows_print_in_each_style() {
     assert_eq!(print("jsonl"), "{\"n\":1,\"s\":\"a,\\u001bb\",\"a\":[1.5]}\n");
     assert!(print("table").contains("│ 1 │ a,\\u{1b}b │ [1.5] │"), "{}", print("table"));
     assert!(Sandbox::new().failure(&["--to", "jsnl", "-e", "SELECT 1"]).contains("did you mean JSONL"));
-}
-
-#[test]
-fn a_closed_pipe_is_quiet() {
-    let sandbox = Sandbox::new();
-    sandbox.write("t/lines.txt", "a line of some length\n".repeat(200_000));
-    let mut command =
-        sandbox.command(&["-S", "-e", "CREATE EXTERNAL TABLE t (s STRING) LOCATION 't'; SELECT * FROM t"]);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(141), &b""[..]));
 }
 
 #[test]

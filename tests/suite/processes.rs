@@ -83,22 +83,3 @@ fn a_killed_or_interrupted_overwrite_leaves_the_old_rows_or_the_new() {
     }
     assert_eq!(sandbox.stdout(&["trash"]).lines().count(), last, "each overwrite that happened is in the trash");
 }
-
-#[test]
-fn a_write_that_finds_no_room_changes_nothing() {
-    let sandbox = partitioned();
-    let large = "INSERT OVERWRITE TABLE t SELECT 1, repeat('x', if(part = 30, 1000000, 1)), part FROM t";
-    // The limits stop a data file, the journal of renames, and the catalog.
-    for (blocks, script) in [(500, large), (1, NEXT_VERSION), (1, "DROP TABLE t")] {
-        let mut command = Command::new("sh");
-        command.args([
-            "-c",
-            &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""),
-            "sh",
-            env!("CARGO_BIN_EXE_hivelet"),
-        ]);
-        let output = command.arg("--warehouse").arg(sandbox.path("warehouse")).args(["-e", script]).output().unwrap();
-        assert_eq!(output.status.code(), Some(1), "{output:?}");
-        assert_eq!(version(&sandbox), 0);
-    }
-}

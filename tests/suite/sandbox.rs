@@ -1,5 +1,6 @@
 //! A scratch folder in which to run the command.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -38,7 +39,19 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(program());
+        self.inside(Command::new(program()), arguments)
+    }
+
+    /// The command under the shell's `ulimit` with each of `limits`, such as `-n 20`.
+    pub fn limited(&self, limits: &[&str], arguments: &[&str]) -> Command {
+        let limits: String = limits.iter().map(|limit| format!("ulimit {limit} && ")).collect();
+        let mut shell = Command::new("sh");
+        shell.arg("-c").arg(limits + "exec \"$0\" \"$@\"").arg(program());
+        self.inside(shell, arguments)
+    }
+
+    /// `command`, with this sandbox's folders.
+    pub fn inside(&self, mut command: Command, arguments: &[&str]) -> Command {
         command.args(arguments).current_dir(self.path("work")).stdin(Stdio::null());
         command.env_remove("XDG_DATA_HOME").env_remove("XDG_CONFIG_HOME").env("HOME", self.path("home"));
         command.env("HIVELET_WAREHOUSE", self.path("warehouse")).env("TZ", "UTC");
@@ -75,4 +88,10 @@ pub fn copy_folder(from: &Path, to: &Path) {
             fs::write(to.join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
         }
     }
+}
+
+/// Every file under `folder` with its bytes, and every folder.
+pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| tree(&path).into_iter().chain([(path.clone(), fs::read(path).ok())])).collect()
 }

@@ -1,6 +1,8 @@
 //! A warehouse in each version of the catalog's format opens whole, wherever it has been copied to.
 
-use crate::sandbox::{Sandbox, checkout, copy_folder};
+use std::fs;
+
+use crate::sandbox::{Sandbox, checkout, copy_folder, tree};
 
 #[test]
 fn version_1() {
@@ -25,4 +27,47 @@ fn version_1() {
     assert_eq!(query("SELECT * FROM wrecks"), "Vasa\t1628\n");
     query("INSERT INTO port.sailings PARTITION (day='2024-05-01', pier='a-1') (id) VALUES (4)");
     assert_eq!(query("SELECT sum(price) FROM port.sailings WHERE pier = 'a-1'"), "22.00\n");
+}
+
+#[test]
+fn every_kind_of_stored_thing_in_version_1() {
+    let (sandbox, fixture) = (Sandbox::new(), checkout().join("fixtures/warehouse_v1/every_kind"));
+    copy_folder(&fixture.join("warehouse"), &sandbox.path("warehouse"));
+    assert_eq!(sandbox.stdout(&["trash"]).lines().count(), 4);
+    for entry in ["1", "2", "3", "4"] {
+        sandbox.stdout(&["trash", "restore", entry]);
+    }
+    let printed = sandbox.stdout(&["-f", fixture.join("read.hql").to_str().unwrap()]);
+    let printed = printed.replace(sandbox.path("warehouse").to_str().unwrap(), "WAREHOUSE");
+    assert_eq!(printed, fs::read_to_string(fixture.join("read.out")).unwrap());
+}
+
+#[test]
+fn a_newer_catalog_is_refused_and_no_byte_changes() {
+    let sandbox = Sandbox::new();
+    copy_folder(&checkout().join("fixtures/warehouse_v1/warehouse"), &sandbox.path("warehouse"));
+    let catalog = sandbox.path("warehouse/.hivelet/catalog.sqlite");
+    let mut bytes = fs::read(&catalog).unwrap();
+    // SQLite's header keeps the application's version here.
+    bytes[60..64].copy_from_slice(&1000_u32.to_be_bytes());
+    fs::write(&catalog, bytes).unwrap();
+    // This version would take these for litter.
+    sandbox.write("../warehouse/.hivelet/work/1.staging/rows", "of a newer hivelet");
+    sandbox.write("rows.txt", "1\n");
+    let before = tree(&sandbox.path(""));
+    let statements = [
+        "SELECT * FROM tides",
+        "SHOW TABLES",
+        "CREATE TEMPORARY TABLE t (n INT)",
+        "CREATE TABLE t AS SELECT 1",
+        "INSERT OVERWRITE DIRECTORY 'out' SELECT 1",
+        "LOAD DATA INPATH 'rows.txt' INTO TABLE tides",
+        "DROP DATABASE port CASCADE",
+        "dfs -rm rows.txt",
+    ];
+    let commands = [vec!["trash"], vec!["trash", "empty"], vec!["trash", "restore", "1"]];
+    for arguments in statements.map(|sql| vec!["-e", sql]).into_iter().chain(commands) {
+        assert!(sandbox.failure(&arguments).contains("format version 1000"), "{arguments:?}");
+        assert!(tree(&sandbox.path("")) == before, "{arguments:?}");
+    }
 }

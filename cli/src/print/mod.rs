@@ -10,7 +10,7 @@ use std::os::fd::AsFd;
 use hivelet_serde::parallel::available_threads;
 use hivelet_serde::{Block, Dialect, FileEncoder, Registry, Result, Schema, WriteOptions, Writer};
 use table::TablePrinter;
-pub use table::visible;
+pub use table::visible_text;
 use tsv::Tsv;
 
 pub enum Style {

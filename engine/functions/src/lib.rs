@@ -14,6 +14,7 @@ mod environment;
 mod format;
 mod hash;
 mod key;
+mod limits;
 mod mask;
 mod math;
 mod operators;

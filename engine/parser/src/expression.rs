@@ -9,7 +9,7 @@ use crate::{Parser, Span};
 /// The most operators and calls that may apply to a value one after another, as in `a + b + c`.
 ///
 /// Chains of `AND`, `OR` and `||`, `IN` lists and the arms of a `CASE` count once.
-pub const MAX_EXPRESSION_HEIGHT: usize = 500;
+pub const MAX_EXPRESSION_HEIGHT: usize = 2500;
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -72,12 +72,16 @@ impl Parser<'_> {
     /// The expression that began at `start` and ends with the last token taken.
     pub(crate) fn node(&self, start: Span, kind: ExprKind, args: Vec<Expr>) -> Result<Expr> {
         let span = self.span_from(start);
-        let height = 1 + args.iter().map(|arg| arg.height).max().unwrap_or(0);
+        // All that lies within the span counts: the arguments, and what subqueries and windows hold.
+        let mut heights = self.heights.borrow_mut();
+        let first_inside = heights.partition_point(|&(start, _)| start < span.start);
+        let height = 1 + heights.drain(first_inside..).map(|(_, height)| height).max().unwrap_or(0);
+        heights.push((span.start, height));
         if height > MAX_EXPRESSION_HEIGHT {
             let error = Error::limit(format!("an expression may chain at most {MAX_EXPRESSION_HEIGHT} operators"));
             return Err(self.source.locate(span, error));
         }
-        Ok(Expr { kind, args, span, height })
+        Ok(Expr { kind, args, span })
     }
 
     fn operator(&self, start: Span, name: &'static str, args: Vec<Expr>) -> Result<Expr> {

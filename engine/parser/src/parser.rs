@@ -1,7 +1,9 @@
 //! The cursor over a statement's tokens, and the pieces that every rule is made of.
 
+use std::cell::RefCell;
 use std::fmt;
 
+use hivelet_serde::parallel::on_deep_stack;
 use hivelet_serde::{Error, Result};
 
 use crate::ast::{Ident, TableName};
@@ -10,7 +12,10 @@ use crate::lexer::{Token, TokenKind, tokenize, unescape};
 use crate::{Source, Span};
 
 /// The deepest that parentheses, calls, subqueries and types may nest in a statement.
-pub const MAX_DEPTH: usize = 100;
+pub const MAX_DEPTH: usize = 1000;
+
+/// So few tokens cannot nest deeply enough to trouble any stack.
+const FEW_TOKENS: usize = 64;
 
 /// A cursor over one statement. Each rule of the grammar is a method.
 pub struct Parser<'a> {
@@ -18,14 +23,21 @@ pub struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
+    /// The start and height of each expression so far that is not yet part of another.
+    pub(crate) heights: RefCell<Vec<(usize, usize)>>,
 }
 
 impl<'a> Parser<'a> {
-    /// Parses the whole of `source` by `rule`.
-    pub fn parse<T>(source: Source<'a>, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut parser = Self { source, tokens: tokenize(source)?, position: 0, depth: 0 };
-        let parsed = rule(&mut parser)?;
-        if parser.at_end() { Ok(parsed) } else { Err(parser.expected("the end of the statement")) }
+    /// Parses the whole of `source` by `rule`. The caller's stack may be of any size.
+    pub fn parse<T: Send>(source: Source<'a>, rule: impl FnOnce(&mut Self) -> Result<T> + Send) -> Result<T> {
+        let tokens = tokenize(source)?;
+        let is_short = tokens.len() <= FEW_TOKENS;
+        let parse = move || {
+            let mut parser = Self { source, tokens, position: 0, depth: 0, heights: RefCell::default() };
+            let parsed = rule(&mut parser)?;
+            if parser.at_end() { Ok(parsed) } else { Err(parser.expected("the end of the statement")) }
+        };
+        if is_short { parse() } else { on_deep_stack(parse) }
     }
 
     /// The token `ahead` places after the next one.

@@ -79,6 +79,15 @@ impl Parser<'_> {
         Ok(Query { with, span: self.span_from(start), ..query })
     }
 
+    /// `[WHERE ...] [ORDER BY ...] [LIMIT ...]`, as a query with no columns and no `FROM`.
+    pub(crate) fn choice_of_rows(&mut self) -> Result<Query> {
+        let start = self.span();
+        let filter = self.after("WHERE", Self::expression)?;
+        let mut query = self.bare_query(start, QueryBody::Select(Box::new(Select { filter, ..Select::default() })));
+        self.ordering(&mut query)?;
+        Ok(Query { span: start, partial_order: true, ..query })
+    }
+
     fn bare_query(&self, start: Span, body: QueryBody) -> Query {
         let (with, order_by, distribute_by, span) = (Vec::new(), Vec::new(), Vec::new(), self.span_from(start));
         Query { with, body, order_by, partial_order: false, distribute_by, limit: None, offset: 0, span }

@@ -99,4 +99,9 @@ fn nesting_stops_at_the_limit_and_not_before() {
         assert!(nested(most).is_ok(), "{open}{close}");
         assert_eq!(nested(20_000).unwrap_err().kind(), ErrorKind::Limit, "{open}{close}");
     }
+    let chain = " + 1".repeat(MAX_EXPRESSION_HEIGHT / 2);
+    for (open, close) in [("(SELECT ", ")"), ("f() OVER (ORDER BY ", ")")] {
+        let text = format!("SELECT {}a{}", open.repeat(3), format!("{close}{chain}").repeat(3));
+        assert_eq!(query(&text).unwrap_err().kind(), ErrorKind::Limit, "{open}");
+    }
 }

@@ -2,6 +2,8 @@
 //!
 //! Inside this module, as for kernels, a column of one row may stand for that value in every row.
 
+use std::cell::Cell;
+
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use hivelet_serde::{Block, Column, DataType, Result, Values};
 
@@ -97,6 +99,11 @@ fn coalesce(expr: &Expr, block: &Block) -> Result<Column> {
     choice.finish()
 }
 
+thread_local! {
+    /// Whether rows are being computed that may not be needed.
+    static GUESSING: Cell<bool> = const { Cell::new(false) };
+}
+
 /// An expression's values in some rows of a block.
 struct Partial<'a> {
     rows: &'a BooleanBuffer,
@@ -115,11 +122,14 @@ impl<'a> Partial<'a> {
             return Ok(Self { rows, column: operand(expr, block)? });
         }
         let eighths = 8 * count / block.len();
-        if eighths >= if expr.contains(&is_costly) { 7 } else { 1 }
-            && !expr.contains(&is_volatile)
-            && let Ok(column) = operand(expr, block)
-        {
-            return Ok(Self { rows, column });
+        if eighths >= if expr.contains(&is_costly) { 7 } else { 1 } && !expr.contains(&is_volatile) {
+            let is_inside_guess = GUESSING.replace(true);
+            let guess = operand(expr, block);
+            GUESSING.set(is_inside_guess);
+            // Only the outermost guess is tried again, or a failure would double the work at each level.
+            if guess.is_ok() || is_inside_guess {
+                return Ok(Self { rows, column: guess? });
+            }
         }
         let mut used = vec![false; block.columns().len()];
         expr.mark_columns(&mut used);

@@ -6,6 +6,7 @@ mod expr;
 mod function;
 mod nodes;
 mod scan;
+mod set;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ pub use function::{AggregateFunction, Named, Scalar, TableFunction, WindowFuncti
 use hivelet_serde::{Block, DataType};
 pub use nodes::*;
 pub use scan::{FileGroup, Scan, ScanColumn, ScanField};
+pub(crate) use set::ExprSet;
 
 /// A tree of operators that yields rows in a definite order.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,9 +1,7 @@
 //! Short ways to make and inspect plans and expressions.
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use foldhash::fast::FixedState;
 use hivelet_serde::{Block, Column, DataType, Value};
 
 use crate::plan::{Aggregate, Expr, Join, JoinKey, JoinKind, Op, Plan, Side};
@@ -124,18 +122,6 @@ impl Expr {
     /// The longest path down to a leaf.
     pub(super) fn height(&self) -> usize {
         1 + self.args.iter().map(Self::height).max().unwrap_or(0)
-    }
-
-    /// A hash that equal expressions share.
-    pub(super) fn fingerprint(&self) -> u64 {
-        let mut hasher = FixedState::default().build_hasher();
-        self.walk(&mut |expr| {
-            let mut text = Vec::new();
-            expr.value().inspect(|value| value.write_text(&mut text));
-            let index = if let Op::Column(index) | Op::Field(index) = expr.op { index } else { 0 };
-            (std::mem::discriminant(&expr.op), expr.function(), index, text, &expr.data_type).hash(&mut hasher);
-        });
-        hasher.finish()
     }
 
     pub(super) fn reads_only(&self, columns: &Range<usize>) -> bool {

@@ -37,6 +37,8 @@ pub struct Planner<'a> {
     scans: RefCell<HashMap<String, ScanSource<'a>>>,
     /// How many queries have been bound, counting each use of a view or `WITH` query.
     queries: Cell<usize>,
+    /// The same for operations and columns.
+    parts: Cell<usize>,
     /// How many operators are being bound, over all the queries around the present one.
     operators: Cell<usize>,
     /// How many names Hive would have made up for the results of set operations.
@@ -69,8 +71,8 @@ pub struct Insert<'a> {
 impl<'a> Planner<'a> {
     /// A planner for the statement in `source`.
     pub fn new(metadata: &'a dyn Metadata, functions: &'a Functions, context: &'a Context, source: Source<'a>) -> Self {
-        let (scans, queries, operators, unions, spellings) = Default::default();
-        Self { metadata, functions, context, source, scans, queries, operators, unions, spellings }
+        let (scans, queries, parts, operators, unions, spellings) = Default::default();
+        Self { metadata, functions, context, source, scans, queries, parts, operators, unions, spellings }
     }
 
     /// Plans a query, and lists the files that it reads.
@@ -107,6 +109,11 @@ impl<'a> Planner<'a> {
             }
             bound.into_iter().map(|rows| self.finish(rows)).collect()
         })
+    }
+
+    /// Plans the positions of those of `rows` that the `WHERE`, `ORDER BY` and `LIMIT` of `query` choose.
+    pub(crate) fn choose(&self, columns: &Schema, rows: Block, query: &ast::Query) -> Result<Planned> {
+        self.finish(Binder::new(self).choose(columns, rows, query)?)
     }
 
     /// The value of an expression that reads no table, as a column of one row.

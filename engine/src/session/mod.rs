@@ -16,6 +16,7 @@ use std::time::Instant;
 
 use hivelet_parser::ast::Resource;
 use hivelet_parser::{Source, parse_statement, split_script};
+use hivelet_serde::parallel::on_deep_stack;
 pub use hivelet_serde::{Control, Progress};
 use hivelet_serde::{Dataset, Error, ErrorKind, Registry, Result};
 pub use output::{Output, Rows, Summary};
@@ -33,9 +34,6 @@ pub(crate) const WAREHOUSE_DIR: &str = "hive.metastore.warehouse.dir";
 
 /// The most scripts that may be running inside one another.
 const MAX_SCRIPT_DEPTH: usize = 32;
-
-/// Enough for a statement at every limit of nesting, even in unoptimized code. Only the part in use takes memory.
-const STACK_BYTES: usize = 64 << 20;
 
 /// Runs HiveQL against one warehouse folder, which other sessions and processes may share.
 pub struct Session {
@@ -149,7 +147,7 @@ impl Session {
         if crate::tests::has_hook() {
             return self.run_here(script, output);
         }
-        on_large_stack(|| self.run_here(script, output))
+        on_deep_stack(|| self.run_here(script, output))
     }
 
     /// Does what `SOURCE path` does.
@@ -229,14 +227,6 @@ impl Session {
     pub(crate) fn user(&self) -> String {
         self.get("system:user.name").unwrap_or_default()
     }
-}
-
-fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Error::from(error).context("cannot start a thread"))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
 
 fn read_script(path: &Path) -> Result<String> {

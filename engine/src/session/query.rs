@@ -8,7 +8,7 @@ use hivelet_serde::ddl::{literal, quoted};
 use hivelet_serde::{Block, Control, Dataset, Error, FileGroup, Registry, Result, Schema};
 
 use super::tables::{Reads, Tables};
-use super::{Output, Rows, Session, on_large_stack};
+use super::{Output, Rows, Session, on_deep_stack};
 use crate::execution::{Context, Options};
 use crate::plan::Plan;
 use crate::planner::{Metadata, Planned, Relation};
@@ -37,7 +37,7 @@ impl Query {
         let options = Options { progress: control.bytes_read.clone(), ..self.options.clone() };
         let context = Context::new(self.registry.clone(), options, control.cancelled.clone());
         let consume = |item| context.check_cancelled().and_then(|()| consume(item));
-        let outcome = on_large_stack(|| context.run(&self.planned.plan, &map, consume));
+        let outcome = on_deep_stack(|| context.run(&self.planned.plan, &map, consume));
         (outcome, context.bad_values().iter().map(ToString::to_string).collect())
     }
 }
@@ -52,7 +52,7 @@ impl Session {
         if self.quit {
             return Ok(None);
         }
-        on_large_stack(|| {
+        on_deep_stack(|| {
             let text = self.settings.substitute(last.text)?;
             let source = Source { text: &text, ..last };
             let Ok(Statement::Query(query)) = parse_statement(source) else {
@@ -84,7 +84,7 @@ impl Session {
             None => self.columns_of(&Parser::parse(Source::new(table), Parser::table_name)?)?,
         };
         let condition = condition.unwrap_or("TRUE");
-        let planned = on_large_stack(|| {
+        let planned = on_deep_stack(|| {
             Parser::parse(Source::new(condition), Parser::expression)?;
             let text = format!("SELECT * FROM {from} WHERE\n{condition}");
             let source = Source { text: &text, line: 0 };

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use hivelet_parser::ast::{Listing, PartitionSpec, Show};
+use hivelet_serde::ddl::verbatim;
 use hivelet_serde::java::Regex;
-use hivelet_serde::{Format, Result};
+use hivelet_serde::{Block, Format, Result};
 
 use super::describe::padded;
 use super::partition_spec::not_partitioned;
 use super::{List, Run, ddl_text};
-use crate::catalog::{Catalog, Column, Table};
+use crate::catalog::{Catalog, Column, Table, schema_of};
+use crate::session::tables::{Reads, partition_values};
 use crate::warehouse;
 
 /// Those of `names` that match Hive's kind of pattern, in which `*` or `%` is any text and `|` parts the choices.
@@ -55,13 +57,18 @@ impl Run<'_> {
                 let names = matching(pattern, table.all_columns().map(|column| column.name.clone()))?;
                 List::lines(&["field"], names.iter().map(|name| padded(name)))
             }
-            Show::Partitions(target) => {
+            Show::Partitions(target, choice) => {
                 let table = self.table(catalog, &target.table)?;
                 if table.partition_keys.is_empty() {
                     return Err(not_partitioned(&table));
                 }
                 let partitions = self.matching_partitions(catalog, &table, std::slice::from_ref(&target.partition))?;
-                List::lines(&["partition"], partitions.into_iter().map(|partition| partition.name))
+                let (keys, values) = (schema_of(&table.partition_keys), partition_values(&table, &partitions));
+                let planned =
+                    self.planning(catalog, &Reads::default(), |planner| planner.choose(&keys, values, choice))?;
+                let chosen = self.context().collect(&planned.plan)?;
+                let positions = chosen.iter().flat_map(Block::rows).filter_map(|row| row.get(0).as_i64());
+                List::lines(&["partition"], positions.map(|position| &partitions[position as usize].name))
             }
             Show::Properties(name, key) => {
                 let table = self.table(catalog, name)?;
@@ -74,7 +81,7 @@ impl Run<'_> {
             }
             Show::CreateTable(name) => {
                 let text = ddl_text::create_table(&self.described_table(catalog, name)?, name.database.is_some(), root);
-                List::lines(&["createtab_stmt"], text.lines())
+                List::lines(&["createtab_stmt"], verbatim(text).split('\n'))
             }
             Show::CreateDatabase(name) => {
                 List::lines(&["createdb_stmt"], ddl_text::create_database(&catalog.database(name)?, root).lines())

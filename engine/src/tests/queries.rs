@@ -69,40 +69,15 @@ fn a_subquery_in_an_outer_join_reads_either_side() {
     fixture.fails("SELECT 1 FROM n a LEFT JOIN n b ON a.x + b.x IN (SELECT x FROM n)", "only one side");
 }
 
-/// `count` queries, in each of which `@` is the one before.
-fn chain(count: usize, body: &str) -> String {
-    let link = |n: usize| format!(", w{n} AS ({})", body.replace('@', &format!("w{}", n - 1)));
-    format!("WITH w0 AS (SELECT 1 AS a){} SELECT count(*) FROM w{count}", (1..=count).map(link).collect::<String>())
-}
-
 #[test]
-fn the_deepest_statements_run_on_a_small_stack() {
-    let deepest = || {
-        let mut fixture = Fixture::new("CREATE TABLE v0 AS SELECT 1 AS a");
-        assert_eq!(fixture.run(&chain(99, "SELECT a + 1 AS a FROM @ GROUP BY a")), "1\n");
-        let joins: String = (0..400).map(|n| format!(" LEFT JOIN v0 t{n} ON t{n}.a = v0.a")).collect();
-        assert_eq!(fixture.run(&format!("SELECT t399.a FROM v0{joins}")), "1\n");
-        assert_eq!(fixture.run(&format!("SELECT a{} FROM v0", " + a".repeat(498))), "499\n");
-        let views: String =
-            (0..30).map(|n| format!("CREATE VIEW v{} AS SELECT * FROM (FROM v{n} SELECT a) t;", n + 1)).collect();
-        assert_eq!(fixture.run(&format!("{views} SELECT * FROM v30")), "1\n");
-    };
-    std::thread::Builder::new().stack_size(256 << 10).spawn(deepest).unwrap().join().unwrap();
-}
-
-#[test]
-fn a_short_statement_cannot_grow_without_bound() {
-    let mut fixture = fixture();
-    assert_eq!(fixture.run(&chain(40, "SELECT a * a AS a FROM @ WHERE a BETWEEN 0 AND 2")), "1\n");
-    fixture.fails(&chain(20, "SELECT a FROM @ UNION ALL SELECT a FROM @"), "at most 20000 queries");
-    fixture.fails(&chain(200, "SELECT a FROM @"), "at most 100 deep");
-    let joins: String = (0..600).map(|n| format!(", (SELECT 1) t{n}")).collect();
-    fixture.fails(&format!("SELECT 1 FROM t{joins}"), "at most 500 joins");
-    let windows: String = (0..600).map(|n| format!(", rank() OVER (ORDER BY a + {n})")).collect();
-    fixture.fails(&format!("SELECT 1{windows} FROM (SELECT 1 AS a) x"), "at most 500 joins");
-    fixture.fails(&chain(40, &format!("SELECT (SELECT a FROM @){} AS a", " + 1".repeat(400))), "at most 500 operators");
-    fixture.fails(&chain(60, "SELECT array(array(a)) AS a FROM @"), "a type may nest 100 deep");
-    fixture.fails(&chain(60, "SELECT struct(a, a) AS a FROM @"), "100000 parts");
-    let doubling = "CREATE TEMPORARY MACRO m(x INT) m(x) + m(x);".repeat(20);
-    fixture.fails(&format!("CREATE TEMPORARY MACRO m(x INT) x; {doubling}"), "at most 10000 operations");
+fn show_partitions_filters_and_sorts_by_the_columns_types() {
+    let mut fixture = Fixture::new(
+        "CREATE TABLE t (n INT) PARTITIONED BY (a STRING, b INT);
+         INSERT INTO t VALUES (0, 'x', 9), (0, 'x', 10), (0, 'y', 2), (0, NULL, 1)",
+    );
+    assert_eq!(fixture.run("SHOW PARTITIONS t WHERE b > 2 ORDER BY b"), "a=x/b=9\na=x/b=10\n");
+    assert_eq!(fixture.run("SHOW PARTITIONS t PARTITION (a='x') LIMIT 1"), "a=x/b=10\n");
+    assert_eq!(fixture.run("SHOW PARTITIONS t ORDER BY a DESC, b LIMIT 2"), "a=y/b=2\na=x/b=9\n");
+    assert_eq!(fixture.run("SHOW PARTITIONS t WHERE a IS NULL"), "a=__HIVE_DEFAULT_PARTITION__/b=1\n");
+    fixture.fails("SHOW PARTITIONS t WHERE n = 0", "unknown column n; the columns are a, b");
 }

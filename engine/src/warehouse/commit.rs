@@ -222,8 +222,12 @@ impl Commit<'_> {
             let record = work.record(&self.job.id, Kind::Moves(catalog.generation()?));
             self.journal.save(&self.job.stage_in_warehouse()?, &record.path, root)?;
         }
-        self.journal.apply()?;
-        catalog.commit()
+        let committed = self.journal.apply().and_then(|()| catalog.commit());
+        if committed.is_err() && self.journal.moves.is_empty() {
+            // No journal was saved from which another could remove the new folders.
+            let _ = self.journal.undo();
+        }
+        committed
     }
 }
 

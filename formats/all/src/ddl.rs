@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::ddl::{literal, type_text, word};
+use hivelet_serde::ddl::{literal, type_text, verbatim, word};
 use hivelet_serde::{Error, Registry, Result, Schema, TableDef, list_data_files, partition_name};
 
 use crate::reader::Opened;
@@ -12,6 +12,10 @@ use crate::reader::Opened;
 type Partitions = BTreeMap<Vec<Option<String>>, PathBuf>;
 
 pub(crate) fn text(opened: &Opened) -> Result<String> {
+    statements(opened).map(verbatim)
+}
+
+fn statements(opened: &Opened) -> Result<String> {
     let Opened { registry, dataset, listing, .. } = opened;
     let Some(first) = dataset.groups.first().filter(|_| !dataset.columns.is_empty()) else {
         let error = Error::invalid("there is no data here to take columns from");

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 use foldhash::HashMap;
+use hivelet_serde::partition_name;
 use hivelet_serde::{Block, Error, FileEncoder, FileIndex, Files, Location, Result, Router, Schema, Sink, Writer};
-use hivelet_serde::{is_data_name, partition_name};
 
 use crate::reader::position;
 
@@ -51,9 +51,7 @@ impl Split {
             let cause = match &schema[key] {
                 _ if keys[..place].contains(&key) => "it is named twice",
                 key if key.data_type.is_nested() => "it is nested",
-                key if key.name.is_empty() || !is_data_name(key.name.as_bytes()) => {
-                    "readers skip folders with such names"
-                }
+                key if key.name.is_empty() => "it has no name",
                 _ => continue,
             };
             return Err(Error::invalid(format!("cannot partition by it: {cause}")).in_column(&schema[key].name));

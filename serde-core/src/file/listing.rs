@@ -9,7 +9,9 @@ const MAX_CHOICES: usize = 10_000;
 
 /// Whether a file or folder of this name may hold data. Hadoop hides its markers and work in progress by name.
 pub fn is_data_name(name: &[u8]) -> bool {
-    !(name.starts_with(b"_") || name.starts_with(b".") || name.ends_with(b"_$folder$") || name.ends_with(b".lzo.index"))
+    // A partition column's name may start with an underscore.
+    let is_marker = name.starts_with(b"_") && !name.contains(&b'=');
+    !(is_marker || name.starts_with(b".") || name.ends_with(b"_$folder$") || name.ends_with(b".lzo.index"))
 }
 
 /// The data files at or under `path`, sorted by name. A transactional table's layout is refused.

@@ -3,7 +3,8 @@
 use arrow_buffer::Buffer;
 use fearless_simd::{Level, dispatch};
 
-use crate::{Bytes, Error, Result};
+use crate::limits::BUILT_BLOCK;
+use crate::{Bytes, Result};
 
 /// Runs `work` with the widest vector instructions that the processor has. They reach only what is inlined into it.
 #[inline(always)]
@@ -16,39 +17,29 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 /// The views are made afterwards, since a processor stalls when it reads as a word what it has just written in pieces.
 #[inline(always)]
 pub fn append_each(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<()>) -> Result<Bytes> {
-    /// Views address their buffer with 31 bits.
-    const BUFFER_LIMIT: usize = 1 << 30;
-    let (mut views, mut buffers) = (Vec::with_capacity(rows), Vec::new());
-    while views.len() < rows {
-        let (mut text, mut ends) = (Vec::with_capacity(16 * rows), Vec::with_capacity(rows));
-        for row in views.len()..rows {
-            write(row, &mut text)?;
-            ends.push(text.len());
-            if text.len() >= BUFFER_LIMIT {
-                break;
-            }
-        }
-        add_views(text, &ends, &mut views, &mut buffers)?;
+    let (mut text, mut ends) = (Vec::with_capacity(16 * rows), Vec::with_capacity(rows));
+    for row in 0..rows {
+        write(row, &mut text)?;
+        ends.push(text.len());
+        // This also keeps each place within the 31 bits that a view has for it.
+        BUILT_BLOCK.check(text.len())?;
     }
-    // SAFETY: `add_views` makes each view inline and padded with zeros, or of a range within the buffer that it names.
+    let (views, buffers) = views_of(text, &ends);
+    // SAFETY: `views_of` makes each view inline and padded with zeros, or of a range within the buffer that it names.
     Ok(unsafe { Bytes::new_unchecked(views.into(), buffers, None) })
 }
 
-fn add_views(mut text: Vec<u8>, ends: &[usize], views: &mut Vec<u128>, buffers: &mut Vec<Buffer>) -> Result<()> {
+fn views_of(mut text: Vec<u8>, ends: &[usize]) -> (Vec<u128>, Vec<Buffer>) {
     const INLINE: usize = 12;
-    if i32::try_from(text.len()).is_err() {
-        return Err(Error::limit("a function built a string of more than 1 GiB"));
-    }
-    assert!(ends.is_sorted() && ends.last() == Some(&text.len()), "a function only appends to its buffer");
+    assert!(ends.is_sorted() && ends.last().unwrap_or(&0) == &text.len(), "a function only appends to its buffer");
     text.extend([0; 16]);
-    let (mut start, mut longest, buffer) = (0, 0, buffers.len() as u128);
+    let (mut views, mut start, mut longest) = (Vec::with_capacity(ends.len()), 0, 0);
     for &end in ends {
         let (len, head) = (end - start, u128::from_le_bytes(*text[start..].first_chunk().expect("the padding")));
         let inline = head & !(u128::MAX << (8 * len.min(INLINE)));
-        let placed = u128::from(head as u32) | buffer << 32 | (start as u128) << 64;
+        let placed = u128::from(head as u32) | (start as u128) << 64;
         views.push(len as u128 | std::hint::select_unpredictable(len <= INLINE, inline, placed) << 32);
         (start, longest) = (end, longest.max(len));
     }
-    buffers.extend((longest > INLINE).then(|| text.into()));
-    Ok(())
+    (views, Vec::from_iter((longest > INLINE).then(|| text.into())))
 }

@@ -133,6 +133,17 @@ pub fn for_each(
 /// The stack of a worker, which recurses over nested types and expressions as the main thread may.
 pub const STACK_BYTES: usize = 16 << 20;
 
+/// Runs `work` on a stack that holds a statement at every limit of nesting, even in unoptimized code.
+pub fn on_deep_stack<R: Send>(work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
+    /// Only the part in use takes memory.
+    const DEEP_STACK_BYTES: usize = 64 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| crate::Error::from(error).context("cannot start a thread"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// Runs `work` on this thread and on others. If the system gives fewer threads, fewer do the work.
 pub fn on_threads<R: Send>(threads: usize, work: impl Fn() -> R + Sync) -> Vec<R> {
     std::thread::scope(|scope| {

@@ -6,6 +6,7 @@ use hivelet_serde::{Column, DataType, Error, Field, Result, Schema, Value, Value
 use super::write_array;
 use crate::coerce::meeting_type;
 use crate::conditional::expand;
+use crate::limits::copying;
 use crate::table::numbered;
 use crate::{common_type, key};
 
@@ -13,9 +14,10 @@ pub(super) fn register(functions: &mut Functions) {
     functions.scalar("array(x, ...)", "An array of the arguments.", |call| {
         let item = item_type(call.types())?;
         let signature = call.taking(vec![item.clone(); call.arguments.len()]).giving(DataType::array(item));
-        signature.variadic(|values, out| write_array(out, values.iter().copied()))
+        signature.variadic(|values, out| write_array(out, values.iter().copied())).map(copying)
     });
-    functions.scalar("map(key, value, ...)", "A map. A repeated key takes its last value.", map);
+    functions
+        .scalar("map(key, value, ...)", "A map. A repeated key takes its last value.", |call| map(call).map(copying));
     functions.scalar("struct(x, ...)", "A struct with the fields `col1`, `col2` and so on.", |call| {
         Ok(assemble(call, numbered("col", 1, call.types().cloned()), 1))
     });

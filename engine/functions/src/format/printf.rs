@@ -59,8 +59,10 @@ fn compile(format: &str) -> Result<Vec<Piece>> {
         });
         let (written, letter) =
             spec.bytes().next().map(|letter| (letter, letter.to_ascii_lowercase())).ok_or_else(bad)?;
-        if !b"sbcdoxfegtn%".contains(&letter) || width.max(precision.unwrap_or(0)) > MAX_WIDTH {
+        if !b"sbcdoxfegtn%".contains(&letter) {
             return Err(bad());
+        } else if width.max(precision.unwrap_or(0)) > MAX_WIDTH {
+            return Err(Error::limit(format!("printf: a width or precision may be at most {MAX_WIDTH}")));
         }
         let time = (letter == b't')
             .then(|| DatePattern::new(spec.as_bytes().get(1).copied().and_then(time_pattern).ok_or_else(bad)?))

@@ -1,19 +1,21 @@
 //! Joining, padding and replacing.
 
 use hivelet_serde::function::{Call, Functions, Input, Memo, Scalar, append_each, either_null};
+use hivelet_serde::limits::{BUILT_BLOCK, BUILT_VALUE};
 use hivelet_serde::{Column, DataType, Result, Value, Values};
 
 use super::search::finder;
-use super::{bounded_text, char_count, chars, check_length, declared_length, join, push_char, split_chars};
+use super::{bounded_text, char_count, chars, declared_length, join, push_char, split_chars};
+use crate::limits::copying;
 
 pub(super) fn register(functions: &mut Functions) {
     functions.scalar(
         "concat(x, ...)",
         "The arguments end to end, or NULL if any is NULL. Also written `a || b`.",
-        concat,
+        |call| concat(call).map(copying),
     );
     let description = "Texts and arrays of texts with a separator between them. NULL arguments are skipped.";
-    functions.scalar("concat_ws(separator, x, ...)", description, concat_with_separator);
+    functions.scalar("concat_ws(separator, x, ...)", description, |call| concat_with_separator(call).map(copying));
     functions.scalar("repeat(text, n)", "The text `n` times.", |call| {
         call.text(|text: &[u8], count: i32, out: &mut Vec<u8>| repeat(text, count.max(0) as usize, out))
     });
@@ -41,7 +43,7 @@ pub(super) fn register(functions: &mut Functions) {
             {
                 out.extend_from_slice(&text[done..at]);
                 out.extend_from_slice(new);
-                check_length(out.len())?;
+                BUILT_BLOCK.check(out.len())?;
                 done = at + old.len();
             }
             out.extend_from_slice(&text[done..]);
@@ -106,7 +108,9 @@ fn concat_with_separator(call: &Call) -> Result<Scalar> {
         _ => DataType::String,
     };
     call.taking(call.types().enumerate().map(as_text)).variadic(|values, out| {
-        let separator = values[0].as_bytes()?;
+        let Some(separator) = values[0].as_bytes() else { return Ok(()) };
+        let pieces = values.iter().map(|value| if let Value::Array(items) = value { items.len() } else { 1 });
+        BUILT_VALUE.check(separator.len() * pieces.sum::<usize>())?;
         out.text_with(|out| {
             let mut before: &[u8] = b"";
             for value in values[1..].iter().filter(|value| !value.is_null()) {
@@ -119,12 +123,12 @@ fn concat_with_separator(call: &Call) -> Result<Scalar> {
                 }
             }
         });
-        Some(())
+        Ok(())
     })
 }
 
 fn repeat(text: &[u8], count: usize, out: &mut Vec<u8>) -> Result<()> {
-    check_length(text.len().saturating_mul(count))?;
+    BUILT_VALUE.check(text.len().saturating_mul(count))?;
     match text {
         [] => {}
         &[byte] => out.resize(out.len() + count, byte),

@@ -6,11 +6,8 @@ mod patterns;
 mod search;
 mod words;
 
+use hivelet_serde::DataType;
 use hivelet_serde::function::Functions;
-use hivelet_serde::{DataType, Error, Result};
-
-/// The most bytes of a string that a function will build.
-const MAX_LENGTH: usize = 256 << 20;
 
 pub(crate) fn register(functions: &mut Functions) {
     search::register(functions);
@@ -18,14 +15,6 @@ pub(crate) fn register(functions: &mut Functions) {
     case::register(functions);
     patterns::register(functions);
     words::register(functions);
-}
-
-/// Refuses a length that a short call could ask for but no block should hold.
-pub(crate) fn check_length(bytes: usize) -> Result<()> {
-    if bytes > MAX_LENGTH {
-        return Err(Error::limit(format!("a function would build a string of more than {} MiB", MAX_LENGTH >> 20)));
-    }
-    Ok(())
 }
 
 fn declared_length(data_type: &DataType) -> Option<u64> {

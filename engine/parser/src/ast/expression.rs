@@ -14,8 +14,6 @@ pub struct Expr {
     pub args: Vec<Expr>,
     /// Its place.
     pub span: Span,
-    /// The longest path down to a leaf.
-    pub(crate) height: usize,
 }
 
 /// What an expression does with its arguments.

@@ -234,8 +234,8 @@ pub enum Show {
     TableExtended(Listing, PartitionSpec),
     /// `COLUMNS`, with a pattern.
     Columns(TableName, Option<String>),
-    /// `PARTITIONS`.
-    Partitions(Target),
+    /// `PARTITIONS`, with a query of no columns that holds its `WHERE`, `ORDER BY` and `LIMIT`.
+    Partitions(Target, Box<Query>),
     /// `TBLPROPERTIES`, all or one.
     Properties(TableName, Option<String>),
     /// `CREATE TABLE`.

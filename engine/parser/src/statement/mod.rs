@@ -93,8 +93,9 @@ impl Parser<'_> {
     }
 
     fn explain(&mut self) -> Result<Statement> {
-        while self.eat_any(&["EXTENDED", "FORMATTED", "LOGICAL", "CBO", "VECTORIZATION", "ONLY", "SUMMARY", "DETAIL"]) {
-        }
+        let modes = ["EXTENDED", "FORMATTED", "LOGICAL", "CBO", "COST", "JOINCOST", "VECTORIZATION"];
+        let details = ["ONLY", "SUMMARY", "OPERATOR", "EXPRESSION", "DETAIL"];
+        while self.eat_any(&modes) || self.eat_any(&details) {}
         Ok(Statement::Explain(Box::new(self.nested(Self::statement)?)))
     }
 

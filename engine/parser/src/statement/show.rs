@@ -20,9 +20,7 @@ impl Parser<'_> {
             table.database = listing.database.or(table.database);
             Show::Columns(table, listing.pattern)
         } else if self.eat("PARTITIONS") {
-            let target = self.target()?;
-            self.refuse(&["WHERE", "ORDER BY", "LIMIT"], "SELECT DISTINCT the partition columns")?;
-            Show::Partitions(target)
+            Show::Partitions(self.target()?, Box::new(self.choice_of_rows()?))
         } else if self.eat("TBLPROPERTIES") {
             let table = self.table_name()?;
             Show::Properties(table, if self.at_end() { None } else { Some(self.parenthesized(Self::string)?) })

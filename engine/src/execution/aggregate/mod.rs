@@ -7,6 +7,8 @@ mod codes;
 mod grouping;
 mod index;
 
+use std::collections::HashMap;
+
 use grouping::{Feed, Grouping, Layout};
 use hivelet_serde::{Block, Column, DataType, Result, Value};
 pub use index::GroupIndex;
@@ -15,8 +17,8 @@ use super::columns::{has_floats, select};
 use super::projection::Projection;
 use super::sort::{Order, sort_streams};
 use super::stream::{Sink, Stream};
-use super::{Context, Demand, position_or_push};
-use crate::plan::{Aggregate, AggregateCall, Expr, GroupingSet, Plan};
+use super::{Context, Demand};
+use crate::plan::{Aggregate, AggregateCall, Expr, ExprSet, GroupingSet, Plan};
 
 /// Feeds of every [`Layout`], after its states.
 const KEYS_ONLY: usize = 1;
@@ -31,12 +33,14 @@ pub fn execute(context: &Context, input: &Plan, aggregate: &Aggregate, demand: &
     }
 
     // The first branch takes all plain calls, and each other the DISTINCT calls that share their arguments.
-    let mut exprs = aggregate.keys.clone();
+    let mut exprs = ExprSet::from(aggregate.keys.clone());
     let mut branches = vec![Branch::default()];
+    let (mut arguments, mut branch_of) = (ExprSet::default(), HashMap::from([(None, 0)]));
     for (position, call) in aggregate.calls.iter().enumerate() {
-        let shares = |branch: &Branch| branch.distinct_args == call.distinct.then_some(&call.args);
-        let branch = branches.iter().position(shares).unwrap_or_else(|| {
-            branches.push(Branch { distinct_args: Some(&call.args), ..Branch::default() });
+        let distinct_args =
+            call.distinct.then(|| call.args.iter().map(|arg| arguments.insert(arg)).collect::<Vec<_>>());
+        let branch = *branch_of.entry(distinct_args).or_insert_with(|| {
+            branches.push(Branch::default());
             branches.len() - 1
         });
         branches[branch].add(position, call, keys, &mut exprs);
@@ -62,11 +66,11 @@ pub fn execute(context: &Context, input: &Plan, aggregate: &Aggregate, demand: &
     let grouping = Grouping::new(context, &layout, 0);
     let distincts: Vec<_> = distinct_layouts.iter().map(|layout| Grouping::new(context, layout, 0)).collect();
 
-    let mut needs = Demand::of(input, &exprs, in_order);
+    let mut needs = Demand::of(input, exprs.iter(), in_order);
     if aggregate.grouping_sets.is_empty() {
         needs.hints = demand.hints_through(|column| aggregate.keys.get(column)?.as_column());
     }
-    let projection = Projection::new(exprs, needs.columns.len());
+    let projection = Projection::new(exprs.into_vec(), needs.columns.len());
     // DISTINCT calls bring every group along, so with no other call there is nothing to fold first.
     let folds_plain = distincts.is_empty() || !branches[0].calls.is_empty();
     let push = |block: Block| {
@@ -109,21 +113,20 @@ fn feed(
 
 /// Calls that see the same rows.
 #[derive(Default)]
-struct Branch<'a> {
-    distinct_args: Option<&'a Vec<Expr>>,
+struct Branch {
     /// The projected columns that follow the keys in its blocks.
-    columns: Vec<usize>,
+    columns: ExprSet,
     /// Each call's position, and its arguments within those blocks.
     calls: Vec<(usize, Vec<Expr>)>,
 }
 
-impl Branch<'_> {
-    fn add(&mut self, position: usize, call: &AggregateCall, keys: usize, projected: &mut Vec<Expr>) {
+impl Branch {
+    fn add(&mut self, position: usize, call: &AggregateCall, keys: usize, projected: &mut ExprSet) {
         let mut place = |arg: &Expr| match arg.as_constant() {
             Some(_) => arg.clone(),
             None => {
-                let column = position_or_push(projected, arg.clone());
-                Expr::column(keys + position_or_push(&mut self.columns, column), arg.data_type.clone())
+                let column = Expr::column(projected.insert(arg), arg.data_type.clone());
+                Expr::column(keys + self.columns.insert(&column), arg.data_type.clone())
             }
         };
         let args = call.args.iter().map(&mut place).collect();
@@ -131,7 +134,7 @@ impl Branch<'_> {
     }
 
     fn input(&self, keys: &[Column], projected: &Block) -> Block {
-        let args = select(projected, self.columns.iter().copied());
+        let args = select(projected, self.columns.iter().filter_map(Expr::as_column));
         Block::new([keys, args.columns()].concat(), projected.len())
     }
 }

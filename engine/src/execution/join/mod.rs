@@ -19,8 +19,8 @@ use super::buffer::Buffer;
 use super::demand::{Hint, used_columns};
 use super::projection::Projection;
 use super::stream::{Emit, Sink};
-use super::{Context, Demand, position_or_push};
-use crate::plan::{Expr, Join, JoinKey, JoinKind, NullKeys, Plan, Side};
+use super::{Context, Demand};
+use crate::plan::{Expr, ExprSet, Join, JoinKey, JoinKind, NullKeys, Plan, Side};
 
 /// A larger build side gives no hints, since testing them would miss the cache as the join itself does.
 const MAX_HINT_ROWS: usize = 4 << 20;
@@ -121,11 +121,11 @@ impl<'a> Input<'a> {
     ) -> Self {
         let mut used = used.to_vec();
         keys.clone().filter_map(Expr::as_column).for_each(|column| used[column] = true);
-        let mut exprs = used_columns(plan, &used);
-        let keys = keys.map(|key| position_or_push(&mut exprs, key.clone())).collect();
+        let mut exprs = ExprSet::from(used_columns(plan, &used));
+        let keys = keys.map(|key| exprs.insert(key)).collect();
         let types = exprs.iter().map(|expr| expr.data_type.clone()).collect();
-        let demand = Demand { hints, ..Demand::of(plan, &exprs, ordered) };
-        Self { plan, demand, projection: Projection::new(exprs, used.len()), width: used.len(), keys, types }
+        let demand = Demand { hints, ..Demand::of(plan, exprs.iter(), ordered) };
+        Self { plan, demand, projection: Projection::new(exprs.into_vec(), used.len()), width: used.len(), keys, types }
     }
 
     /// A projected block with no rows.

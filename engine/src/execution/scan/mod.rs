@@ -103,9 +103,13 @@ fn tests(scan: &Scan, hints: &[Hint]) -> Vec<Arc<Test>> {
             predicates,
         }
     };
+    // Each test costs the scan a step, so past a few they are run as one.
+    const MOST_TESTS: usize = 32;
     let same_columns = |a: &&Expr, b: &&Expr| a.columns() == b.columns();
-    let plain = plain.chunk_by(same_columns).filter_map(of_conjuncts);
-    let other = other.chunk_by(same_columns).filter_map(of_conjuncts);
+    let [plain, other] = [&plain, &other].map(|conjuncts| {
+        let (first, rest) = conjuncts.split_at(conjuncts.len().min(MOST_TESTS));
+        first.chunk_by(same_columns).chain([rest]).filter_map(of_conjuncts)
+    });
     plain.chain(hints.iter().map(of_hint)).chain(other).map(Arc::new).collect()
 }
 

@@ -21,8 +21,8 @@ use super::demand::used_columns;
 use super::memory::Reservation;
 use super::projection::Projection;
 use super::stream::Sink;
-use super::{Context, Demand, lock, position_or_push};
-use crate::plan::{Expr, Plan, Sort, SortKey};
+use super::{Context, Demand, lock};
+use crate::plan::{Expr, ExprSet, Plan, Sort, SortKey};
 
 /// A column to sort by.
 #[derive(Clone, Copy)]
@@ -65,11 +65,11 @@ pub fn execute(context: &Context, input: &Plan, sort: &Sort, demand: &Demand, si
     };
 
     // Sorted blocks hold the demanded columns in their places, and then the other keys.
-    let mut exprs = used_columns(input, &demand.columns);
-    let mut place = |expr: &Expr| position_or_push(&mut exprs, expr.clone());
+    let mut exprs = ExprSet::from(used_columns(input, &demand.columns));
+    let mut place = |expr: &Expr| exprs.insert(expr);
     let order: Vec<_> = keys.iter().map(|key| Order::of(key, place(&key.expr))).collect();
-    let needs = Demand::of(input, &exprs, ordered);
-    let projection = Projection::new(exprs, needs.columns.len());
+    let needs = Demand::of(input, exprs.iter(), ordered);
+    let projection = Projection::new(exprs.into_vec(), needs.columns.len());
     let produce = |sink: Sink| context.pipe(input, &needs, &|block, emit| emit(projection.apply(block)?), sink);
     sort_streams(context, &order, sort.limit, produce, &mut |stream| {
         stream.pipe(&|block, emit| emit(select(&block, 0..demand.columns.len())), sink)
@@ -92,10 +92,10 @@ fn expose_group_keys(plan: &Plan) -> Option<(Plan, Vec<Expr>)> {
         }
         Plan::Project(input, exprs) => {
             let (input, keys) = expose_group_keys(input)?;
-            let mut exprs = exprs.clone();
-            let place = |key: Expr| Expr::column(position_or_push(&mut exprs, key.clone()), key.data_type);
+            let mut exprs = ExprSet::from(exprs.clone());
+            let place = |key: Expr| Expr::column(exprs.insert(&key), key.data_type);
             let keys = keys.into_iter().map(place).collect();
-            Some((Plan::Project(Box::new(input), exprs), keys))
+            Some((Plan::Project(Box::new(input), exprs.into_vec()), keys))
         }
         _ => None,
     }

@@ -5,7 +5,7 @@
 
 use arrow_array::ArrayRef;
 use arrow_row::{RowConverter, Rows, SortField};
-use hivelet_serde::{Block, Result};
+use hivelet_serde::{Block, DataType, Result};
 
 use super::Order;
 use crate::execution::Context;
@@ -18,6 +18,8 @@ const PREFIX: usize = 12;
 const WINDOW: usize = 64;
 /// So few rows are sorted by comparing their whole keys.
 const FEW: usize = 24;
+/// A key's bytes are copied and padded again at each level of nesting, so deeper keys are compared as they lie.
+const MOST_NESTING: usize = 6;
 
 /// Bytes of a key, above the row's number in the low 32 bits.
 type Entry = u128;
@@ -29,6 +31,11 @@ pub fn permutation(context: &Context, block: &Block, order: &[Order]) -> Result<
         return Ok((0..rows as u32).collect());
     }
     if let Some(sorted) = super::packed::permutation(context, block, order) {
+        return Ok(sorted);
+    }
+    if order.iter().any(|key| nests_deeper(block.columns()[key.column].data_type(), MOST_NESTING)) {
+        let (compare, mut sorted) = (super::comparator(block, block, order)?, Vec::from_iter(0..rows as u32));
+        sorted.sort_by(|&a, &b| compare(a as usize, b as usize));
         return Ok(sorted);
     }
     let field =
@@ -59,6 +66,10 @@ pub fn permutation(context: &Context, block: &Block, order: &[Order]) -> Result<
     });
     drop(keys);
     Ok(entries.iter().map(|&entry| entry as u32).collect())
+}
+
+fn nests_deeper(data_type: &DataType, levels: usize) -> bool {
+    data_type.children().into_iter().any(|child| levels == 0 || nests_deeper(child, levels - 1))
 }
 
 /// The runs of sorted entries that hold the same bytes.

@@ -16,8 +16,8 @@ use super::projection::Projection;
 use super::sort::{Order, Sorted, comparator, partition_point, sort_into_batches};
 use super::spill::{Store, Stored};
 use super::stream::{Emit, Sink};
-use super::{Context, Demand, position_or_push};
-use crate::plan::{Expr, Plan, Window, WindowCall};
+use super::{Context, Demand};
+use crate::plan::{Expr, ExprSet, Plan, Window, WindowCall};
 
 struct Windows<'a> {
     context: &'a Context,
@@ -40,10 +40,10 @@ struct OpenPartition<'a> {
 
 pub fn execute(context: &Context, input: &Plan, window: &Window, demand: &Demand, sink: Sink) -> Result<()> {
     let width = demand.columns.len() - window.calls.len();
-    let mut exprs = used_columns(input, &demand.columns[..width]);
+    let mut exprs = ExprSet::from(used_columns(input, &demand.columns[..width]));
     let mut place = |arg: &Expr| match arg.as_constant() {
         Some(_) => arg.clone(),
-        None => Expr::column(position_or_push(&mut exprs, arg.clone()), arg.data_type.clone()),
+        None => Expr::column(exprs.insert(arg), arg.data_type.clone()),
     };
     let mut rebind =
         |call: &WindowCall| WindowCall { args: call.args.iter().map(&mut place).collect(), ..call.clone() };
@@ -54,11 +54,10 @@ pub fn execute(context: &Context, input: &Plan, window: &Window, demand: &Demand
     let mut floats = Vec::new();
     let mut key = |expr: &Expr| {
         if !has_floats(&expr.data_type) {
-            return position_or_push(&mut exprs, expr.clone());
+            return exprs.insert(expr);
         }
         floats.push(exprs.len());
-        exprs.push(expr.clone());
-        exprs.len() - 1
+        exprs.push(expr.clone())
     };
     let mut order: Vec<_> = window.partition_by.iter().map(|expr| Order::ascending(key(expr))).collect();
     order.extend(window.order_by.iter().map(|by| Order::of(by, key(&by.expr))));
@@ -67,8 +66,8 @@ pub fn execute(context: &Context, input: &Plan, window: &Window, demand: &Demand
     calls.iter().flatten().flat_map(|call| &call.args).for_each(|arg| arg.mark_columns(&mut read));
     order_by.iter().for_each(|key| read[key.column] = true);
 
-    let needs = Demand::of(input, &exprs, true);
-    let projection = Projection::new(exprs, width);
+    let needs = Demand::of(input, exprs.iter(), true);
+    let projection = Projection::new(exprs.into_vec(), width);
     let prepare = |block: Block, emit: Emit| {
         let len = block.len();
         let mut columns = projection.apply(block)?.into_columns();

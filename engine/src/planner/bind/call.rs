@@ -55,7 +55,7 @@ impl Stage<'_, '_> {
             match &arg.kind {
                 ExprKind::Star(table) => {
                     let columns = self.star(arg.span, table.as_ref())?;
-                    self.binder.spell_columns(arg.span, columns.iter().map(|&index| &self.scope.0[index]));
+                    self.binder.spell_columns(arg.span, columns.iter().map(|&index| &self.scope[index]));
                     bound.extend(columns.into_iter().map(|index| self.scope.column(index)));
                 }
                 _ => bound.push(self.bind(arg, clause)?),

@@ -32,6 +32,7 @@ impl Planner<'_> {
         }
         text += &self.source.text[done..query.span.end];
         self.queries.set(0);
+        self.parts.set(0);
         let source = Source::new(&text);
         let rows =
             Parser::parse(source, Parser::query).and_then(|query| Binder { source, ..Binder::new(self) }.query(&query));

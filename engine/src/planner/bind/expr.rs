@@ -34,6 +34,7 @@ impl Stage<'_, '_> {
             let cause = format!("an expression and its subqueries may chain at most {MAX_EXPRESSION_HEIGHT} operators");
             return Err(self.binder.limit(expr.span, cause));
         }
+        self.binder.at(expr.span, self.binder.count_parts(1))?;
         // In HAVING, a key that is written again means that key, whatever names the select list has taken.
         let is_key = clause == Clause::Having && self.written_keys.iter().any(|key| self.is_written_alike(key, expr));
         operators.update(|count| count + 1);
@@ -100,13 +101,15 @@ impl Stage<'_, '_> {
         let input = self.scope.find(None, name).map(|found| found.map(|index| self.scope.column(index)));
         let prefers_alias = match (clause, &input) {
             (Clause::Row(_) | Clause::Select, _) => false,
-            (Clause::Having, Ok(Some(column))) => !self.keys.contains(column),
+            (Clause::Having, Ok(Some(column))) => self.keys.position(column).is_none(),
             (Clause::Qualify | Clause::Window, Ok(Some(_))) => false,
             _ => true,
         };
-        let mut aliased = self.aliases.iter().filter(|(alias, _)| prefers_alias && alias == name).map(|(_, expr)| expr);
+        let mut aliased = self.aliases.get(name).filter(|_| prefers_alias).into_iter().flatten();
         match aliased.next() {
-            Some(first) if aliased.all(|other| other == first) => Ok(Some(first.clone())),
+            Some(first) if aliased.all(|other| other == first) => {
+                self.binder.count_parts(first.size()).map(|()| Some(first.clone()))
+            }
             Some(_) => Err(Error::invalid(format!("column {name} is ambiguous: the select list has two"))),
             None if matches!(input, Ok(None)) => self.outer(None, name),
             None => input,
@@ -116,10 +119,8 @@ impl Stage<'_, '_> {
     /// Notes for a view which column `name` was found to be, unless it is a name of the select list.
     fn spell_column(&self, span: Span, name: &str, column: &Expr, clause: Clause) {
         let entry = match column.op {
-            Op::Column(index) => self.scope.0.get(index),
-            Op::Outer(level, index) => {
-                Chain::links(self.binder.outer).nth(level).and_then(|link| link.here.0.get(index))
-            }
+            Op::Column(index) => self.scope.get(index),
+            Op::Outer(level, index) => Chain::links(self.binder.outer).nth(level).and_then(|link| link.here.get(index)),
             _ => None,
         };
         if entry.is_some_and(|entry| entry.field.name == name) && clause != Clause::OrderBy {

@@ -47,7 +47,7 @@ impl Binder<'_, '_> {
             let lateral = stage.table_call(&view.call, view.outer, Clause::Row("LATERAL VIEW"))?;
             let mut generated = self.at(view.call.span, stage.generate(lateral, stage.scope.len()))?;
             self.at(view.alias.name.span, generated.rename(&view.alias))?;
-            rows = Rows { plan: stage.plan, scope: Scope([stage.scope.0, generated.0].concat()) };
+            rows = Rows { plan: stage.plan, scope: stage.scope.followed_by(generated) };
             self.check_height(&rows.plan, view.call.span)?;
         }
         Ok(rows)
@@ -56,7 +56,7 @@ impl Binder<'_, '_> {
     fn join(self, left: Rows, right: Rows, join: &ast::Join) -> Result<Rows> {
         let named = |entry: &Entry| entry.table.clone().filter(|table| left.scope.has_table(table));
         if let Some(alias) = &join.table.alias
-            && let Some(table) = right.scope.0.first().and_then(named)
+            && let Some(table) = right.scope.first().and_then(named)
         {
             return Err(self.error(alias.name.span, format!("two tables are called {table}; give one another alias")));
         }
@@ -78,8 +78,7 @@ impl Binder<'_, '_> {
             };
             pairs.push([find(&left.scope)?, left_width + find(&right.scope)?]);
         }
-        let mut stage =
-            Stage::new(self, Rows { plan: Plan::default(), scope: Scope([left.scope.0, right.scope.0].concat()) });
+        let mut stage = Stage::new(self, Rows { plan: Plan::default(), scope: left.scope.followed_by(right.scope) });
         let mut conditions = Vec::new();
         for (pair, name) in pairs.iter().zip(&join.using) {
             conditions.push(self.at(name.span, self.call("=", pair.map(|index| stage.scope.column(index)).into()))?);
@@ -98,7 +97,7 @@ impl Binder<'_, '_> {
         let ([left, right], mut scope) = (sides, stage.scope);
         let right_start = left.width();
         if matches!(kind, JoinKind::Semi | JoinKind::Anti) {
-            scope.0.truncate(left_width);
+            scope.truncate(left_width);
         }
         let columns = (0..left_width).chain(right_start..).take(scope.len());
         let rows = Rows { plan: left.join(kind, right, Vec::new(), conditions).pick(columns), scope };
@@ -146,11 +145,11 @@ fn merge_keys(Rows { plan, mut scope }: Rows, pairs: &[[usize; 2]], kind: JoinKi
             JoinKind::Right => scope.column(right),
             _ => scope.column(left),
         };
-        entries.push(Entry::new(&scope.0[left].field.name, key.data_type.clone()));
+        entries.push(Entry::new(&scope[left].field.name, key.data_type.clone()));
         exprs.push(key);
-        (scope.0[left].reach, scope.0[right].reach) = (Reach::Qualified, Reach::Qualified);
+        (scope[left].reach, scope[right].reach) = (Reach::Qualified, Reach::Qualified);
     }
     exprs.extend(plan.outputs());
-    entries.extend(scope.0);
-    Ok(Rows { plan: plan.project(exprs), scope: Scope(entries) })
+
+    Ok(Rows { plan: plan.project(exprs), scope: Scope::from_iter(entries).followed_by(scope) })
 }

@@ -33,6 +33,11 @@ impl Stage<'_, '_> {
             Some(Grouping::Rollup) => {
                 (0..=written.len().min(MAX_KEYS)).rev().map(|len| written[..len].to_vec()).collect()
             }
+            Some(Grouping::Sets(sets)) if sets.len() > 1 << MAX_CUBE_KEYS => {
+                return Err(self
+                    .binder
+                    .limit(span, format!("there may be at most {} grouping sets", 1 << MAX_CUBE_KEYS)));
+            }
             Some(Grouping::Sets(sets)) => {
                 let set = |set: &Vec<_>| set.iter().map(|key| self.set_key(key, select)).collect();
                 sets.iter().map(set).collect::<Result<_>>()?
@@ -62,10 +67,7 @@ impl Stage<'_, '_> {
             }
             _ => self.bind(key, GROUP_BY)?,
         };
-        Ok(self.keys.iter().position(|known| *known == bound).unwrap_or_else(|| {
-            self.keys.push(bound);
-            self.keys.len() - 1
-        }))
+        Ok(self.keys.insert(&bound))
     }
 
     /// With no keys before `GROUPING SETS`, the sets themselves say what the keys are.

@@ -28,7 +28,7 @@ impl Planner<'_> {
     pub fn define_macro(&self, parameters: &[(ast::Ident, DataType)], body: &ast::Expr) -> Result<Macro> {
         let entries = parameters.iter().map(|(name, data_type)| Entry::new(&name.name, data_type.clone()));
         let binder = Binder::new(self);
-        let mut stage = Stage::new(binder, Rows { scope: Scope(entries.collect()), ..Rows::one() });
+        let mut stage = Stage::new(binder, Rows { scope: entries.collect::<Scope>(), ..Rows::one() });
         let bound = stage.bind(body, Clause::Row("a macro"))?;
         let bound = binder.at(body.span, stage.inlined(bound, "a macro"))?;
         if bound.size() > MAX_SIZE {
@@ -47,6 +47,7 @@ impl Stage<'_, '_> {
         let typed = args.into_iter().zip(&called.parameters).map(|(arg, to)| Ok(self.reusable(cast(arg, to)?)));
         let mut body = called.body.clone();
         body.substitute(&typed.collect::<Result<Vec<_>>>()?);
+        self.binder.count_parts(body.size())?;
         body.rewrite(&mut fold);
         Ok(body)
     }

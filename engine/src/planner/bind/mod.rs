@@ -20,7 +20,7 @@ mod values;
 
 use std::fmt;
 
-use hivelet_parser::{MAX_DEPTH, Source, Span, ast};
+use hivelet_parser::{Source, Span, ast};
 use hivelet_serde::{Error, Result};
 
 pub use self::expand::Expansion;
@@ -28,10 +28,16 @@ pub use self::macros::Macro;
 use self::scope::Scope;
 pub(super) use self::typing::cast;
 use super::Planner;
-use crate::plan::Plan;
+use crate::plan::{Expr, Plan};
 
 /// The most queries in a statement, counting each use of a view or `WITH` query.
 const MAX_QUERIES: usize = 20_000;
+
+/// How deep views, `WITH` queries and subqueries may lie inside one another.
+const MAX_QUERY_DEPTH: usize = 250;
+
+/// The most operations and columns that views, `WITH` queries, macros and `*` may add to a statement.
+const MAX_ADDED_PARTS: usize = 2_000_000;
 
 /// The most operators that a row may pass through.
 const MAX_PLAN_HEIGHT: usize = 500;
@@ -90,9 +96,9 @@ impl<'b, 'a> Binder<'b, 'a> {
     /// The binder for a query at `span` inside this one.
     fn descend(self, span: Span) -> Result<Self> {
         self.at(span, self.count_queries(1))?;
-        if self.depth > MAX_DEPTH {
+        if self.depth > MAX_QUERY_DEPTH {
             return Err(
-                self.limit(span, format!("views, WITH queries and subqueries may nest at most {MAX_DEPTH} deep"))
+                self.limit(span, format!("views, WITH queries and subqueries may nest at most {MAX_QUERY_DEPTH} deep"))
             );
         }
         Ok(Self { depth: self.depth + 1, ..self })
@@ -108,8 +114,19 @@ impl<'b, 'a> Binder<'b, 'a> {
         Err(Error::limit(format!("a statement may expand to at most {MAX_QUERIES} queries")))
     }
 
+    /// Notes that `more` operations or columns are made. A statement may always have one for each of its bytes.
+    fn count_parts(&self, more: usize) -> Result<()> {
+        let parts = &self.planner.parts;
+        parts.set(parts.get() + more);
+        if parts.get() <= MAX_ADDED_PARTS + self.planner.source.text.len() {
+            return Ok(());
+        }
+        Err(Error::limit(format!("a statement may expand by at most {MAX_ADDED_PARTS} operations and columns")))
+    }
+
     fn count_copy(&self, plan: &Plan) -> Result<()> {
         self.count_queries(1)?;
+        self.count_parts(plan.exprs().into_iter().map(Expr::size).sum())?;
         plan.inputs().into_iter().try_for_each(|input| self.count_copy(input))
     }
 

@@ -1,9 +1,11 @@
 //! Whole queries, `WITH`, and the casts of `INSERT`.
 
-use hivelet_parser::ast::{self, QueryBody};
-use hivelet_serde::{Column, Result};
+use std::collections::HashSet;
 
-use super::scope::Scope;
+use hivelet_parser::ast::{self, QueryBody};
+use hivelet_serde::{Block, Column, DataType, Result, Schema};
+
+use super::scope::{Entry, Reach, Scope};
 use super::typing::cast;
 use super::{Binder, Chain, Rows};
 use crate::plan::Plan;
@@ -20,8 +22,9 @@ impl<'a> Binder<'_, 'a> {
         ctes: &[ast::Cte],
         bind: impl FnOnce(Binder<'_, 'a>) -> Result<T>,
     ) -> Result<T> {
-        for (index, ast::Cte { alias: ast::TableAlias { name, .. }, .. }) in ctes.iter().enumerate() {
-            if ctes[..index].iter().any(|earlier| earlier.alias.name.name == name.name) {
+        let mut defined = HashSet::new();
+        for ast::Cte { alias: ast::TableAlias { name, .. }, .. } in ctes {
+            if !defined.insert(&name.name) {
                 return Err(self.error(name.span, format!("WITH defines {} twice", name.name)));
             }
         }
@@ -56,9 +59,24 @@ impl<'a> Binder<'_, 'a> {
         {
             let context = |error: hivelet_serde::Error| error.context(format!("value {} for {table}", index + 1));
             exprs.push(self.at(span, cast(column, data_type).map_err(context))?);
-            scope.0[index].field.data_type = data_type.clone();
+            scope[index].field.data_type = data_type.clone();
         }
         Ok(Rows { plan: plan.project(exprs), scope })
+    }
+
+    /// The positions of those of `rows` that a query with no columns and no `FROM` chooses, in its order.
+    pub(in crate::planner) fn choose(self, columns: &Schema, rows: Block, query: &ast::Query) -> Result<Rows> {
+        // No name that a statement can spell is empty.
+        let name = ast::Expr { kind: ast::ExprKind::Name(String::new()), args: Vec::new(), span: query.span };
+        let mut query = query.clone();
+        if let QueryBody::Select(select) = &mut query.body {
+            select.items = vec![ast::SelectItem { expr: name, aliases: Vec::new() }];
+        }
+        let (count, mut scope) = (rows.len(), Scope::of(columns.iter()));
+        scope.push(Entry { reach: Reach::Name, ..Entry::new("", DataType::BigInt) });
+        let positions = Column::collect(&DataType::BigInt, 0..count as i64);
+        let plan = Plan::Values(Block::new(rows.into_columns().into_iter().chain([positions]).collect(), count));
+        self.query_over(Some(Rows { plan, scope }), &query, None)
     }
 
     /// `source` serves a `SELECT` with no `FROM`, and `defaults` give a `VALUES` its types.

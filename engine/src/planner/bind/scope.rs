@@ -1,5 +1,9 @@
 //! The names of a plan's columns.
 
+use std::cell::OnceCell;
+use std::ops::{Deref, DerefMut};
+
+use foldhash::{HashMap, HashSet};
 use hivelet_parser::ast::TableAlias;
 use hivelet_serde::{DataType, Error, Field, Result, Schema, did_you_mean};
 
@@ -7,11 +11,43 @@ use crate::plan::Expr;
 
 /// A name for each column of a plan, in order.
 #[derive(Clone, Debug, Default)]
-pub(in crate::planner) struct Scope(pub(super) Vec<Entry>);
+pub(in crate::planner) struct Scope {
+    entries: Vec<Entry>,
+    /// Made at the first search, and dropped by any change.
+    index: OnceCell<Index>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Index {
+    /// The positions of the columns of each name.
+    columns: HashMap<String, Vec<usize>>,
+    tables: HashSet<String>,
+}
+
+impl FromIterator<Entry> for Scope {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        Self { entries: entries.into_iter().collect(), index: OnceCell::new() }
+    }
+}
+
+impl Deref for Scope {
+    type Target = Vec<Entry>;
+
+    fn deref(&self) -> &Vec<Entry> {
+        &self.entries
+    }
+}
+
+impl DerefMut for Scope {
+    fn deref_mut(&mut self) -> &mut Vec<Entry> {
+        self.index.take();
+        &mut self.entries
+    }
+}
 
 /// One named column.
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(in crate::planner) struct Entry {
     pub table: Option<String>,
     pub field: Field,
     pub reach: Reach,
@@ -19,7 +55,7 @@ pub(super) struct Entry {
 
 /// How a query can get at a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(in crate::planner) enum Reach {
     Any,
     /// By name but not by `*`, as for `INPUT__FILE__NAME`.
     Name,
@@ -43,33 +79,44 @@ impl Entry {
 
 impl Scope {
     pub(super) fn of<'f>(fields: impl IntoIterator<Item = &'f Field>) -> Self {
-        Self(fields.into_iter().map(|field| Entry::new(field.name.to_lowercase(), field.data_type.clone())).collect())
+        fields.into_iter().map(|field| Entry::new(field.name.to_lowercase(), field.data_type.clone())).collect()
+    }
+
+    pub(super) fn followed_by(self, more: Self) -> Self {
+        self.entries.into_iter().chain(more.entries).collect()
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (position, Entry { table, field, .. }) in self.iter().enumerate() {
+                index.columns.entry(field.name.clone()).or_default().push(position);
+                index.tables.extend(table.clone());
+            }
+            index
+        })
     }
 
     pub(in crate::planner) fn schema(&self) -> Schema {
-        self.0.iter().map(|entry| entry.field.clone()).collect()
+        self.iter().map(|entry| entry.field.clone()).collect()
     }
 
     pub(in crate::planner) fn headings(&self, qualified: bool) -> Vec<String> {
-        self.0.iter().map(|entry| if qualified { entry.qualified_name() } else { entry.field.name.clone() }).collect()
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
+        self.iter().map(|entry| if qualified { entry.qualified_name() } else { entry.field.name.clone() }).collect()
     }
 
     pub(super) fn column(&self, index: usize) -> Expr {
-        Expr::column(index, self.0[index].field.data_type.clone())
+        Expr::column(index, self[index].field.data_type.clone())
     }
 
     pub(super) fn has_table(&self, table: &str) -> bool {
-        self.0.iter().any(|entry| entry.belongs_to(Some(table)))
+        self.index().tables.contains(table)
     }
 
     /// The position of the one column of this name, if there is any.
     pub(super) fn find(&self, table: Option<&str>, name: &str) -> Result<Option<usize>> {
-        let mut found =
-            self.0.iter().enumerate().filter(|(_, entry)| entry.field.name == name && entry.belongs_to(table));
+        let named = self.index().columns.get(name).into_iter().flatten().map(|&index| (index, &self[index]));
+        let mut found = named.filter(|(_, entry)| entry.belongs_to(table));
         match (found.next(), found.next()) {
             (Some((_, first)), Some((_, second))) => {
                 let (first, second) = (first.qualified_name(), second.qualified_name());
@@ -83,13 +130,13 @@ impl Scope {
 
     /// The columns of `*` or `table.*`.
     pub(super) fn star(&self, table: Option<&str>) -> Vec<usize> {
-        (0..self.len()).filter(|&index| self.0[index].belongs_to(table) && self.0[index].reach != Reach::Name).collect()
+        (0..self.len()).filter(|&index| self[index].belongs_to(table) && self[index].reach != Reach::Name).collect()
     }
 
     /// The error for a column that is not here.
     pub(super) fn unknown(&self, table: Option<&str>, name: &str) -> Error {
         const MOST_LISTED: usize = 12;
-        let known: Vec<_> = self.star(table).into_iter().map(|index| self.0[index].field.name.as_str()).collect();
+        let known: Vec<_> = self.star(table).into_iter().map(|index| self[index].field.name.as_str()).collect();
         let mut hint = did_you_mean(name, known.iter().copied());
         if hint.is_empty() && (1..=MOST_LISTED).contains(&known.len()) {
             hint = format!("; the columns are {}", known.join(", "));
@@ -102,9 +149,9 @@ impl Scope {
 
     /// The error for a qualifier that is neither a table nor a column here.
     pub(super) fn unknown_table(&self, name: &str) -> Error {
-        let mut tables: Vec<_> = self.0.iter().filter_map(|entry| entry.table.as_deref()).collect();
+        let mut tables: Vec<_> = self.iter().filter_map(|entry| entry.table.as_deref()).collect();
         tables.dedup();
-        let columns = self.0.iter().map(|entry| entry.field.name.as_str());
+        let columns = self.iter().map(|entry| entry.field.name.as_str());
         let mut hint = did_you_mean(name, tables.iter().copied().chain(columns));
         if hint.is_empty() && !tables.is_empty() {
             hint = format!("; the tables are {}", tables.join(", "));
@@ -114,7 +161,7 @@ impl Scope {
 
     /// Makes these the columns of `table`.
     pub(super) fn qualify(&mut self, table: Option<&str>) {
-        self.0.iter_mut().for_each(|entry| entry.table = table.map(str::to_owned));
+        self.iter_mut().for_each(|entry| entry.table = table.map(str::to_owned));
     }
 
     pub(super) fn rename(&mut self, alias: &TableAlias) -> Result<()> {
@@ -124,7 +171,7 @@ impl Scope {
             return Err(Error::invalid(format!("{table} has {has} columns, but {named} are named")));
         }
         for (index, name) in columns.into_iter().zip(&alias.columns) {
-            self.0[index].field.name.clone_from(&name.name);
+            self[index].field.name.clone_from(&name.name);
         }
         self.qualify(Some(&alias.name.name));
         Ok(())

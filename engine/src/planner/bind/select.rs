@@ -1,8 +1,11 @@
 //! One `SELECT`, clause by clause.
 
+use std::collections::HashSet;
+
 use hivelet_parser::Span;
 use hivelet_parser::ast::{self, ExprKind, Literal};
 use hivelet_serde::java::Regex;
+use hivelet_serde::limits::COLUMNS;
 use hivelet_serde::{Error, Result};
 
 use super::call::sort_key;
@@ -90,11 +93,11 @@ impl Stage<'_, '_> {
         let (mut items, mut casts) = (Vec::new(), Vec::new());
         for (position, ast::SelectItem { expr, aliases }) in written.iter().enumerate() {
             if let Some(columns) = self.expansion(expr)? {
-                self.binder.spell_columns(expr.span, columns.iter().map(|&index| &self.scope.0[index]));
+                self.binder.spell_columns(expr.span, columns.iter().map(|&index| &self.scope[index]));
                 items.extend(columns.into_iter().map(|index| self.column_item(index, expr.span)));
                 continue;
             }
-            let windows = self.slots.iter().filter(|slot| matches!(slot, Slot::Window(..))).count();
+            let windows = self.window_count;
             let bound = self.bind(expr, Clause::Select)?;
             if let ([], ExprKind::Cast(_), [operand]) = (&aliases[..], &expr.kind, &expr.args[..])
                 && let ExprKind::Name(name) | ExprKind::Field(ast::Ident { name, .. }) = &operand.kind
@@ -109,7 +112,7 @@ impl Stage<'_, '_> {
                 ([alias], _) => (None, alias.name.clone()),
                 ([], ExprKind::Name(name)) => (None, name.clone()),
                 ([], ExprKind::Field(field)) => {
-                    let column = bound.as_column().and_then(|index| self.scope.0.get(index));
+                    let column = bound.as_column().and_then(|index| self.scope.get(index));
                     (column.and_then(|column| column.table.clone()), field.name.clone())
                 }
                 ([], ExprKind::Call(call)) if call.over.is_some() => {
@@ -126,9 +129,14 @@ impl Stage<'_, '_> {
             let entry = Entry { table, ..Entry::new(name, bound.data_type.clone()) };
             items.push(Item { entry, expr: bound, span: expr.span });
         }
+        if items.len() > COLUMNS.most {
+            let cause = format!("a select list may have at most {} columns", COLUMNS.most);
+            return Err(self.binder.limit(written[0].expr.span, cause));
+        }
         // The cast of a column takes the column's name, if that is free.
+        let mut taken: HashSet<_> = items.iter().map(|item| item.entry.field.name.clone()).collect();
         for (index, name) in casts {
-            if items.iter().all(|item| item.entry.field.name != *name) {
+            if taken.insert(name.clone()) {
                 items[index].entry.field.name.clone_from(name);
             }
         }
@@ -141,12 +149,12 @@ impl Stage<'_, '_> {
             if item.expr.is_volatile() {
                 item.expr = self.reusable(item.expr.clone());
             }
-            self.aliases.push((item.entry.field.name.clone(), item.expr.clone()));
+            self.aliases.entry(item.entry.field.name.clone()).or_default().push(item.expr.clone());
         }
     }
 
     fn column_item(&self, index: usize, span: Span) -> Item {
-        Item { entry: Entry { reach: Reach::Any, ..self.scope.0[index].clone() }, expr: self.scope.column(index), span }
+        Item { entry: Entry { reach: Reach::Any, ..self.scope[index].clone() }, expr: self.scope.column(index), span }
     }
 
     /// The columns that `expr` stands for, if it is a `*` or a regular expression in backticks.
@@ -168,7 +176,7 @@ impl Stage<'_, '_> {
         let matching = Regex::whole(&format!("(?i){pattern}")).and_then(|regex| {
             let mut columns = Vec::new();
             for index in self.scope.star(table) {
-                columns.extend(regex.is_match(self.scope.0[index].field.name.as_bytes())?.then_some(index));
+                columns.extend(regex.is_match(self.scope[index].field.name.as_bytes())?.then_some(index));
             }
             if columns.is_empty() { Err(Error::invalid("no column matches this pattern")) } else { Ok(Some(columns)) }
         });
@@ -178,7 +186,9 @@ impl Stage<'_, '_> {
     /// The columns of `*` or `table.*`.
     pub(super) fn star(&self, span: Span, table: Option<&ast::Ident>) -> Result<Vec<usize>> {
         match (self.scope.star(table.map(|table| table.name.as_str())), table) {
-            (columns, _) if !columns.is_empty() => Ok(columns),
+            (columns, _) if !columns.is_empty() => {
+                self.binder.at(span, self.binder.count_parts(columns.len())).map(|()| columns)
+            }
             (_, Some(table)) => self.binder.at(span, Err(self.scope.unknown_table(&table.name))),
             (_, None) => Err(self.binder.error(span, "* needs a FROM clause")),
         }
@@ -241,6 +251,6 @@ impl Stage<'_, '_> {
             let [offset, count] = [query.offset, count].map(|rows| usize::try_from(rows).unwrap_or(usize::MAX));
             plan = Plan::Limit(Box::new(plan), Limit { offset, count });
         }
-        Ok(Rows { plan: plan.project(exprs), scope: Scope(items.into_iter().map(|item| item.entry).collect()) })
+        Ok(Rows { plan: plan.project(exprs), scope: items.into_iter().map(|item| item.entry).collect::<Scope>() })
     }
 }

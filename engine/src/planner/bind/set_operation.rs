@@ -18,7 +18,7 @@ impl Binder<'_, '_> {
                 let (this, first) = (right.scope.len(), scope.len());
                 return Err(self.error(query.span, format!("this query has {this} columns, but the first has {first}")));
             }
-            for (entry, other) in scope.0.iter_mut().zip(&right.scope.0) {
+            for (entry, other) in scope.iter_mut().zip(right.scope.iter()) {
                 let data_type =
                     common([&entry.field.data_type, &other.field.data_type], hivelet_functions::common_type);
                 entry.field.data_type =
@@ -26,7 +26,7 @@ impl Binder<'_, '_> {
             }
             rights.push(right.plan);
         }
-        let types: Vec<_> = scope.0.iter().map(|entry| entry.field.data_type.clone()).collect();
+        let types: Vec<_> = scope.iter().map(|entry| entry.field.data_type.clone()).collect();
 
         // A run of unions is one operator, and only the last DISTINCT in it matters.
         let mut run = vec![converted(plan, &types)?];

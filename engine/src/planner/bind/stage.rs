@@ -4,13 +4,17 @@
 //! aggregate, window function and subquery. [`Stage::place`] then turns such an expression into one over the real
 //! plan, and adds the operators that compute its slots when they are first needed.
 
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use hivelet_parser::ast;
 use hivelet_serde::{DataType, Error, Result};
 
 use super::scope::Scope;
 use super::subquery::Subquery;
 use super::{Binder, Rows};
-use crate::plan::{Aggregate, AggregateCall, Expr, GroupingSet, Op, Plan, SortKey, Window, WindowCall};
+use crate::plan::{Aggregate, AggregateCall, Expr, ExprSet, GroupingSet, Op, Plan, SortKey, Window, WindowCall};
 
 pub(super) struct Stage<'b, 'a> {
     pub binder: Binder<'b, 'a>,
@@ -18,14 +22,18 @@ pub(super) struct Stage<'b, 'a> {
     /// The columns of `FROM`.
     pub scope: Scope,
     pub slots: Vec<Slot>,
+    /// The slots that may be shared, by a hash that equal ones have in common.
+    alike: HashMap<u64, Vec<usize>>,
+    /// How many of the slots are window functions.
+    pub window_count: usize,
     /// Where the plan has each column of the imagined row.
     pub positions: Vec<Option<usize>>,
     /// The keys of `GROUP BY` or `DISTINCT`.
-    pub keys: Vec<Expr>,
+    pub keys: ExprSet,
     /// What has made those keys the plan's first columns, if anything has yet.
     pub grouped_by: Option<&'static str>,
     /// The select list's names, once it is bound.
-    pub aliases: Vec<(String, Expr)>,
+    pub aliases: HashMap<String, Vec<Expr>>,
     pub windows: &'b [(ast::Ident, ast::Window)],
     /// The window whose function's arguments are being bound. In `sum(lag(x)) OVER w`, it is `lag`'s too.
     pub enclosing_window: Option<ast::Window>,
@@ -44,6 +52,17 @@ pub(super) enum Slot {
     Once(Expr),
 }
 
+impl Slot {
+    fn fingerprint(&self) -> u64 {
+        let exprs = match self {
+            Self::Aggregate(AggregateCall { args, .. }) | Self::Window(_, WindowCall { args, .. }) => args,
+            Self::Once(expr) => std::slice::from_ref(expr),
+            Self::GroupingId | Self::Subquery(_) => &[],
+        };
+        FixedState::default().hash_one(exprs.iter().map(Expr::fingerprint).collect::<Vec<_>>())
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(super) struct WindowOrder {
     pub partition_by: Vec<Expr>,
@@ -53,12 +72,14 @@ pub(super) struct WindowOrder {
 impl<'b, 'a> Stage<'b, 'a> {
     pub(super) fn new(binder: Binder<'b, 'a>, Rows { plan, scope }: Rows) -> Self {
         let positions = (0..scope.len()).map(Some).collect();
-        let (slots, keys, aliases) = (Vec::new(), Vec::new(), Vec::new());
+        let (slots, keys, aliases) = Default::default();
         Self {
             binder,
             plan,
             scope,
             slots,
+            alike: HashMap::default(),
+            window_count: 0,
             positions,
             keys,
             grouped_by: None,
@@ -72,7 +93,8 @@ impl<'b, 'a> Stage<'b, 'a> {
     /// The column of the imagined row for `slot`. Equal aggregates and window functions share one.
     pub(super) fn slot(&mut self, slot: Slot, data_type: DataType) -> Expr {
         let is_key = |index| self.keys.iter().any(|key| key.columns().contains(&(self.scope.len() + index)));
-        let same = self.slots.iter().enumerate().position(|(index, known)| match (known, &slot) {
+        let alike = self.alike.entry(slot.fingerprint()).or_default();
+        let same = alike.iter().copied().find(|&index| match (&self.slots[index], &slot) {
             (Slot::Aggregate(known), Slot::Aggregate(call)) => known == call,
             (Slot::Window(known_order, known), Slot::Window(order, call)) => known_order == order && known == call,
             (Slot::GroupingId, Slot::GroupingId) => true,
@@ -80,6 +102,8 @@ impl<'b, 'a> Stage<'b, 'a> {
             _ => false,
         });
         let index = same.unwrap_or_else(|| {
+            alike.push(self.slots.len());
+            self.window_count += usize::from(matches!(slot, Slot::Window(..)));
             self.slots.push(slot);
             self.positions.push(None);
             self.slots.len() - 1
@@ -104,7 +128,7 @@ impl<'b, 'a> Stage<'b, 'a> {
 
     /// `expr` over the plan's columns.
     pub(super) fn place(&mut self, expr: &Expr) -> Result<Expr> {
-        let key = self.grouped_by.and_then(|_| self.keys.iter().position(|key| key == expr));
+        let key = self.grouped_by.and_then(|_| self.keys.position(expr));
         let position = match (&expr.op, key) {
             (Op::Constant(_), _) => return Ok(expr.clone()),
             (_, Some(key)) => key,
@@ -143,7 +167,7 @@ impl<'b, 'a> Stage<'b, 'a> {
                 return self.add_window(&order, index);
             }
             (None, Some("GROUP BY")) => {
-                let name = &self.scope.0[index].field.name;
+                let name = &self.scope[index].field.name;
                 return Err(Error::invalid(format!("column {name} must be in GROUP BY or inside an aggregate")));
             }
             (Some(Slot::GroupingId), _) => {
@@ -193,7 +217,7 @@ impl<'b, 'a> Stage<'b, 'a> {
 
     /// Groups by `self.keys` and computes every aggregate. Afterwards nothing else of the input is in reach.
     pub(super) fn group(&mut self, grouping_sets: Vec<GroupingSet>) -> Result<()> {
-        let keys = self.place_all(&self.keys.clone())?;
+        let keys = self.place_all(&self.keys.to_vec())?;
         let first_call = keys.len() + usize::from(!grouping_sets.is_empty());
         let mut positions = vec![None; self.positions.len()];
         let mut calls = Vec::new();
@@ -217,7 +241,7 @@ impl<'b, 'a> Stage<'b, 'a> {
         let placed = self.place_all(&keys)?;
         self.plan.replace(|plan| plan.distinct(placed));
         self.positions.fill(None);
-        (self.keys, self.grouped_by) = (keys, Some("DISTINCT"));
+        (self.keys, self.grouped_by) = (keys.into(), Some("DISTINCT"));
         Ok(())
     }
 }

@@ -126,6 +126,7 @@ impl Stage<'_, '_> {
             if expr.size() > LARGEST || expr.height() > MAX_EXPRESSION_HEIGHT {
                 return Err(Error::limit("this expression grows too large when its repeated parts are written out"));
             }
+            self.binder.count_parts(expr.size())?;
             expr.rewrite(&mut |expr| {
                 if let Some(Slot::Once(value)) = self.slot_of(expr) {
                     *expr = value.clone();

@@ -52,13 +52,13 @@ impl<'a> Binder<'_, 'a> {
         let Rows { plan, scope } = binder.query(&Parser::parse(source, Parser::query)?)?;
         let mut positions = Vec::new();
         for (index, name) in view.query_columns.iter().enumerate() {
-            let unmoved = scope.len() == view.query_columns.len() && scope.0[index].field.name == *name;
-            let found = if unmoved { Some(index) } else { scope.0.iter().position(|entry| entry.field.name == *name) };
+            let unmoved = scope.len() == view.query_columns.len() && scope[index].field.name == *name;
+            let found = if unmoved { Some(index) } else { scope.iter().position(|entry| entry.field.name == *name) };
             let generated = name.starts_with("_c") && index < scope.len();
             positions.push(found.or(generated.then_some(index)).ok_or_else(|| scope.unknown(None, name))?);
         }
-        let entry = |(name, &position): (_, &usize)| Entry::new(name, scope.0[position].field.data_type.clone());
-        let scope = Scope(view.columns.iter().zip(&positions).map(entry).collect());
+        let entry = |(name, &position): (_, &usize)| Entry::new(name, scope[position].field.data_type.clone());
+        let scope = view.columns.iter().zip(&positions).map(entry).collect::<Scope>();
         Ok(Rows { plan: plan.pick(positions), scope })
     }
 
@@ -68,9 +68,10 @@ impl<'a> Binder<'_, 'a> {
         let partitions = table.partition_columns.iter().zip((0..).map(ScanField::Partition));
         let fields = data.chain(partitions).chain([(&file_name, ScanField::FileName)]);
         let columns: Vec<_> = fields.map(|(field, source)| ScanColumn { field: field.clone(), source }).collect();
+        self.at(written.span, self.count_parts(columns.len()))?;
         let mut scope = Scope::of(columns.iter().map(|column| &column.field));
         scope.qualify(name);
-        scope.0[columns.len() - 1].reach = Reach::Name;
+        scope[columns.len() - 1].reach = Reach::Name;
 
         match written.sample {
             Some(Sample::Percent(percent)) => label += &format!(" ({percent} percent)"),

@@ -1,8 +1,7 @@
 //! Typed expressions from typed operands: calls and the casts that they imply.
 
-use hivelet_parser::MAX_DEPTH;
 use hivelet_serde::function::{Argument, Bound, Call, Function};
-use hivelet_serde::{DataType, Error, Result};
+use hivelet_serde::{DataType, Error, MAX_NESTING, Result};
 
 use super::Binder;
 use crate::plan::{Expr, Named, Op, Scalar};
@@ -31,8 +30,8 @@ impl Binder<'_, '_> {
     /// A call of a scalar function or operator.
     pub(super) fn call(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
         let (function, args) = self.bind_function(name, args, Function::bind_scalar)?;
-        if !is_within(&function.result, MAX_DEPTH, &mut { MAX_TYPE_PARTS }) {
-            return Err(Error::limit(format!("a type may nest {MAX_DEPTH} deep, and have {MAX_TYPE_PARTS} parts")));
+        if !is_within(&function.result, MAX_NESTING, &mut { MAX_TYPE_PARTS }) {
+            return Err(Error::limit(format!("a type may nest {MAX_NESTING} deep, and have {MAX_TYPE_PARTS} parts")));
         }
         Ok(apply(function, args))
     }

@@ -31,7 +31,7 @@ impl Binder<'_, '_> {
             |index: usize| self.values_column(rows.iter().map(|row| &row[index]), defaults.map(|all| &all[index]));
         let columns = (0..width).map(column).collect::<Result<Vec<_>>>()?;
         let entry = |(column, number): (&Column, usize)| Entry::new(format!("col{number}"), column.data_type().clone());
-        let scope = Scope(columns.iter().zip(1..).map(entry).collect());
+        let scope = columns.iter().zip(1..).map(entry).collect::<Scope>();
         Ok(Rows { plan: Plan::Values(Block::new(columns, rows.len())), scope })
     }
 

@@ -131,6 +131,7 @@ impl Regex {
             let Some(found) = found else { break };
             out.extend_from_slice(&text[copied..found.start]);
             replacement.expand(text, captures, out)?;
+            crate::limits::BUILT_BLOCK.check(out.len())?;
             (copied, from) = (found.end, resume(&characters, &found));
         }
         out.extend_from_slice(&text[copied..]);
