@@ -61,11 +61,16 @@ struct Details {
     column: Option<String>,
 }
 
+/// No message repeats the password in a URL, wherever the text came from.
+fn shown(text: impl fmt::Display) -> String {
+    crate::Url::hide_credentials(&text.to_string()).into_owned()
+}
+
 impl Error {
     /// An error of any kind.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), file: None, location: None, column: None }))
+        Self(Box::new(Details { kind, message: shown(message), file: None, location: None, column: None }))
     }
 
     /// An [`ErrorKind::Invalid`] error.
@@ -95,7 +100,7 @@ impl Error {
 
     /// Names the file, unless one is named already.
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
-        self.0.file.get_or_insert_with(|| file.to_string());
+        self.0.file.get_or_insert_with(|| shown(file));
         self
     }
 
@@ -124,7 +129,7 @@ impl Error {
 
     /// Puts what was being done before the cause.
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
-        self.0.message = format!("{doing}: {}", self.0.message);
+        self.0.message = format!("{}: {}", shown(doing), self.0.message);
         self
     }
 

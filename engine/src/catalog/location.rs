@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Error, Result, Url};
 use serde::{Deserialize, Serialize};
 
 /// `./path` inside the warehouse, so that the warehouse can move; `/path` outside it; or `scheme://...`.
@@ -29,9 +29,12 @@ impl Location {
         })
     }
 
-    /// A location with a scheme other than `file`.
-    pub fn remote(uri: &str) -> Self {
-        Self(uri.trim_end_matches('/').into())
+    /// A location with a scheme other than `file`. One that holds a password is refused.
+    pub fn remote(uri: &str) -> Result<Self> {
+        // Hadoop takes `hdfs:/path` for `hdfs:///path`.
+        let has_authority = uri.split_once(':').is_some_and(|(_, rest)| rest.starts_with("//"));
+        let uri = if has_authority { uri.into() } else { uri.replacen(":/", ":///", 1) };
+        Ok(Self(Url::parse(Path::new(&uri))?.to_string()))
     }
 
     pub fn is_remote(&self) -> bool {
@@ -47,19 +50,20 @@ impl Location {
         self.0.strip_prefix(&outer.0)?.strip_prefix('/')
     }
 
-    /// The absolute path, for the warehouse at `root`.
+    /// The absolute path or the URL, for the warehouse at `root`.
     pub fn path(&self, root: &Path) -> Result<PathBuf> {
         if self.is_remote() {
-            let scheme = self.0.split(':').next().unwrap_or_default();
-            let cause = format!("{scheme}: locations cannot be reached; copy the files here and SET LOCATION");
-            return Err(Error::unsupported(cause).in_file(&self.0));
+            let url = PathBuf::from(Self::remote(&self.0)?.0);
+            let elsewhere = || Error::unsupported("the files of another host cannot be reached").in_file(&self.0);
+            return Url::is_url(&url).then_some(url).ok_or_else(elsewhere);
         }
         Ok(if self.0 == "." { root.into() } else { root.join(self.0.strip_prefix("./").unwrap_or(&self.0)) })
     }
 
     /// As Hive prints it.
     pub fn uri(&self, root: &Path) -> String {
-        self.path(root).map_or_else(|_| self.0.clone(), |path| format!("file:{}", path.display()))
+        let local = self.path(root).ok().filter(|_| !self.is_remote());
+        local.map_or_else(|| self.0.clone(), |path| format!("file:{}", path.display()))
     }
 }
 

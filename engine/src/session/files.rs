@@ -24,7 +24,9 @@ impl Session {
         let properties = settings.iter().filter_map(|(key, value)| Some((key.strip_prefix(PROPERTY_PREFIX)?, value)));
         (options.properties, options.settings) = (properties.collect(), settings.clone());
         (options.threads, options.control) = (self.settings.number(THREADS), self.control.clone());
-        let mut dataset = Dataset::open(&self.registry, &Listing::of_paths(&[warehouse::absolute(path)?])?, &options)?;
+        let place = warehouse::path_or_url(path)?;
+        self.warehouse.stores.of(&place)?;
+        let mut dataset = Dataset::open(&self.registry, &Listing::find(&self.registry, &[place])?, &options)?;
         if dataset.columns.is_empty() {
             return Err(Error::invalid("there is no data here to take columns from").in_file(path));
         }

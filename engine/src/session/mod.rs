@@ -65,7 +65,7 @@ impl Session {
         hivelet_functions::register(functions);
         own.iter().for_each(|function| _ = functions.add(function.clone()));
         let control = Control::default();
-        let warehouse = Warehouse::new(warehouse.as_ref(), control.clone())?;
+        let warehouse = Warehouse::new(warehouse.as_ref(), registry.clone(), control.clone())?;
         let text = |path: Option<&Path>| path.map(|path| path.display().to_string()).unwrap_or_default();
         let settings = Settings::new(vec![
             (WAREHOUSE_DIR, text(Some(warehouse.root()))),

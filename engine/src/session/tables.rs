@@ -6,13 +6,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hivelet_serde::{Block, Column, ColumnBuilder, DataFile, Dataset, Field, Result, Schema, partition_name};
+use hivelet_serde::{
+    Block, Column, ColumnBuilder, DataFile, Dataset, Entry as Listed, Field, Result, Schema, Trail, partition_name,
+};
 
 use super::Session;
 use crate::catalog::{Catalog, Location, Partition, Table, schema_of};
 use crate::plan::FileGroup;
 use crate::planner::{self, ChoosePartitions, Metadata, Relation};
-use crate::warehouse::{self, FileId, Snapshot};
 
 /// Answers one statement's planner, while the catalog is open for reading.
 pub(crate) struct Tables<'a> {
@@ -24,11 +25,11 @@ pub(crate) struct Tables<'a> {
 /// What a statement reads. Its files stay readable for as long as this lives.
 #[derive(Default)]
 pub(crate) struct Reads {
-    snapshot: OnceCell<Arc<Snapshot>>,
+    snapshot: OnceCell<Trail>,
     tables: RefCell<HashSet<i64>>,
     /// The name of a temporary table or view, if any is read.
     pub temporary: OnceCell<String>,
-    folders: RefCell<HashMap<PathBuf, Vec<FileId>>>,
+    folders: RefCell<HashMap<PathBuf, Vec<Listed>>>,
 }
 
 impl Reads {
@@ -37,7 +38,7 @@ impl Reads {
     }
 
     /// The files that `folder` had, if it was read.
-    pub fn files_in(&self, folder: &Path) -> Option<Vec<FileId>> {
+    pub fn files_in(&self, folder: &Path) -> Option<Vec<Listed>> {
         self.folders.borrow().get(folder).cloned()
     }
 }
@@ -48,12 +49,10 @@ impl<'a> Tables<'a> {
     }
 
     fn file_groups(&self, table: &Table, choose: ChoosePartitions) -> Result<Vec<FileGroup>> {
-        let group = |format: hivelet_serde::Table, partition_values, location: &Option<Location>| {
-            let files = location.as_ref().map(|location| self.files(location)).transpose()?.unwrap_or_default();
-            Ok(FileGroup { table: format, partition_values, files })
-        };
+        let group = |table, partition_values| FileGroup { table, partition_values, files: Vec::new() };
         if table.partition_keys.is_empty() {
-            return Ok(vec![group(self.session.format_of(table, &table.storage)?, Vec::new(), &table.location)?]);
+            let whole = group(self.session.format_of(table, &table.storage)?, Vec::new());
+            return self.with_files(vec![(whole, &table.location)]);
         }
         let partitions = self.catalog.partitions(table)?;
         let values = partition_values(table, &partitions);
@@ -64,26 +63,36 @@ impl<'a> Tables<'a> {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(self.session.partition_format(table, storage)?),
             };
-            group(format.clone(), values.slice(index, 1).into_columns(), location)
+            Ok((group(format.clone(), values.slice(index, 1).into_columns()), location))
         };
-        choose(&values)?.into_iter().map(chosen).collect()
+        self.with_files(choose(&values)?.into_iter().map(chosen).collect::<Result<_>>()?)
     }
 
-    fn files(&self, location: &Location) -> Result<Vec<DataFile>> {
-        self.catalog.check_cancel()?;
-        let folder = self.session.warehouse.path(location)?;
+    /// Gives each group the files at its location.
+    fn with_files(&self, mut groups: Vec<(FileGroup, &Option<Location>)>) -> Result<Vec<FileGroup>> {
+        let (warehouse, control) = (&self.session.warehouse, &self.session.control);
         let snapshot = match self.reads.snapshot.get() {
             Some(snapshot) => snapshot,
-            None => self.session.warehouse.snapshot().map(|snapshot| self.reads.snapshot.get_or_init(|| snapshot))?,
+            None => warehouse.snapshot().map(|snapshot| self.reads.snapshot.get_or_init(|| snapshot))?,
         };
-        let data_file = |(id, size): (FileId, u64)| {
-            let (snapshot, listed) = (snapshot.clone(), id.clone());
-            self.session.control.expect(size);
-            (DataFile::new(id.0.display().to_string(), size, move || Ok(Arc::new(snapshot.open(&listed)?))), id)
-        };
-        let (files, ids) = warehouse::list(&folder)?.map(data_file).unzip();
-        self.reads.folders.borrow_mut().insert(folder, ids);
-        Ok(files)
+        let folders = groups.iter().flat_map(|(_, location)| *location).map(|location| warehouse.path(location));
+        let (folders, stores) = (folders.collect::<Result<Vec<_>>>()?, &*warehouse.stores);
+        let listings = stores.each(
+            &folders,
+            |folder| folder,
+            |folder| control.check().and_then(|()| stores.data_files(folder)),
+        )?;
+        let located = groups.iter_mut().filter(|(_, location)| location.is_some());
+        for ((group, _), (folder, files)) in located.zip(folders.into_iter().zip(listings)) {
+            let store = stores.of(&folder)?;
+            control.expect(files.iter().map(|file| file.size).sum());
+            group.files = files
+                .iter()
+                .map(|file| DataFile::stored(store.clone(), file.clone(), Some(snapshot.clone())))
+                .collect();
+            self.reads.folders.borrow_mut().insert(folder, files);
+        }
+        Ok(groups.into_iter().map(|(group, _)| group).collect())
     }
 }
 

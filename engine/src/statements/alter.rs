@@ -91,7 +91,8 @@ impl Run<'_> {
         }
         let (old, new) =
             (catalog.database(&table.database)?.table_location(&table.name), database.table_location(&name.name));
-        if !table.is_external() && table.location.as_ref() == Some(&old) && !old.is_remote() && !new.is_remote() {
+        let are_reachable = [&old, &new].iter().all(|location| self.session.warehouse.reachable(location).is_some());
+        if !table.is_external() && table.location.as_ref() == Some(&old) && are_reachable {
             commit.move_folder(&old, &new)?;
             let mut partitions = catalog.partitions(table)?;
             for location in partitions.iter_mut().flat_map(|partition| &mut partition.location) {

@@ -7,7 +7,7 @@ use hivelet_serde::{DataType, Error, Result, did_you_mean};
 
 use super::{Run, check_name};
 use crate::catalog::{Buckets, Catalog, Column, Constraint, Skew, Table};
-use crate::warehouse::{Commit, files, now};
+use crate::warehouse::{Commit, now};
 
 /// The most buckets that a table may have. Each is a file in every partition.
 const MAX_BUCKETS: u64 = 100_000;
@@ -106,12 +106,16 @@ impl Run<'_> {
             }
             let mut table = self.new_table(commit.catalog, create, Vec::new())?;
             let given = table.location.as_ref().filter(|_| create.external && create.clauses.location.is_some());
-            let folder = given.and_then(|location| self.session.warehouse.path(location).ok());
-            let missing = folder.filter(|folder| files::exists(folder).is_ok_and(|exists| !exists));
+            let folder = given.and_then(|location| self.session.warehouse.reachable(location));
+            // A server is asked only afterwards, so that no other statement waits for it.
+            let missing = folder.filter(|folder| commit.stores.bucket(folder).is_some() || !folder.exists());
             add_table(commit, &mut table).map(|()| missing)
         })?;
-        if let Some(folder) = made {
-            self.output.notice(&format!("{} did not exist, so the table starts empty", folder.display()));
+        let (Some(folder), stores) = (made, &self.session.warehouse.stores) else { return Ok(()) };
+        match stores.bucket(&folder).map(|_| stores.entry(&folder)) {
+            Some(Ok(Some(_))) => {}
+            Some(Err(error)) => self.output.notice(&format!("the table is declared, but cannot be read now: {error}")),
+            _ => self.output.notice(&format!("{} did not exist, so the table starts empty", folder.display())),
         }
         Ok(())
     }

@@ -54,6 +54,7 @@ impl Run<'_> {
             } else {
                 self.named_partitions(commit.catalog, &table, &target.partition)?
             };
+            commit.look_at_partitions(&partitions)?;
             let whole = table.location.iter().filter(|_| table.partition_keys.is_empty());
             for location in whole.chain(partitions.iter().flat_map(|partition| &partition.location)) {
                 let folder = self.session.warehouse.path(location)?;

@@ -12,7 +12,6 @@ use super::write::{Kind, Target, Write};
 use crate::catalog::{Catalog, Column, Partition, Table};
 use crate::plan::{Expr, Plan, Sort, SortKey};
 use crate::planner::{Insert, Planned, Planner};
-use crate::warehouse::absolute;
 
 /// A target, and the columns that its query must supply, in order.
 struct Branch<'a> {
@@ -84,7 +83,6 @@ impl Run<'_> {
             Column::new(&name, if unstorable { DataType::String } else { field.data_type.clone() }, None)
         };
         let session = &*self.session;
-        absolute(path)?;
         let mut table =
             Table { name: path.into(), location: Some(session.warehouse.locate(path)?), ..Table::default() };
         table.storage = session.storage_named(session.registry.default_format_name().into())?;

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hivelet_parser::ast::Load;
-use hivelet_serde::{DataFile, Error, Result, is_data_name};
+use hivelet_serde::{Entry, Error, Result, is_data_name};
 
 use super::Run;
 use super::drop::disposal;
 use super::partition_spec::written_partition;
 use super::partitions::new_partition;
 use crate::catalog::{Catalog, Partition, Storage, Table};
-use crate::warehouse::{absolute, check_writable, files};
+use crate::warehouse::{Stores, path_or_url};
 
 /// Where loaded files go.
 #[derive(PartialEq)]
@@ -22,26 +22,36 @@ struct Destination {
 
 impl Run<'_> {
     pub(super) fn load(&mut self, load: &Load) -> Result<()> {
-        let sources = sources(&absolute(&load.path)?)?;
+        let (warehouse, control) = (&self.session.warehouse, &self.session.control);
+        let stores = &*warehouse.stores;
+        let sources = self.read(|_| sources(stores, &path_or_url(&load.path)?))?;
         let (table, _, destination) = self.read(|catalog| self.destination(catalog, load))?;
         let format = self.session.format_of(&table, &destination.storage)?;
         if self.session.get("hive.fileformat.check").is_none_or(|check| !check.eq_ignore_ascii_case("false")) {
-            sources.iter().try_for_each(|source| format.check_format(&DataFile::local(source)?.open()?))?;
+            stores.each(
+                &sources,
+                |source| &source.path,
+                |source| format.check_format(&stores.file(source)?.open()?),
+            )?;
         }
-        let (warehouse, job) = (&self.session.warehouse, self.session.warehouse.job());
-        let (mut arrivals, mut copies) = (Vec::new(), Vec::new());
-        for source in &sources {
-            let name = source.file_name().unwrap_or_default().to_string_lossy();
+        let (job, mut arrivals, mut copies) = (warehouse.job(), Vec::new(), Vec::new());
+        for source @ Entry { path, .. } in &sources {
+            let name = source.name().to_string_lossy();
             // A file that is loaded by name is data, so it loses a mark that would hide it.
             let name = if is_data_name(name.as_bytes()) { name.into_owned() } else { format!("loaded{name}_") };
-            let movable = !load.local && !source.is_symlink() && files::same_device(source, &destination.folder);
-            if !movable {
-                self.session.control.check()?;
-                files::copy(&files::real(source), &job.stage(&destination.folder)?, &mut copies)?;
-            }
-            arrivals.push((copies.last().filter(|_| !movable).unwrap_or(source).clone(), name));
+            let movable = !load.local && !path.is_symlink() && stores.same_volume(path, &destination.folder);
+            let place = if movable { path.clone() } else { job.stage(&destination.folder)? };
+            copies.extend((!movable).then(|| (Entry { path: stores.real(path), ..source.clone() }, place.clone())));
+            arrivals.push((place, name));
         }
-        files::sync(arrivals.iter().map(|(path, _)| path))?;
+        stores.each(
+            &copies,
+            |(from, _)| &from.path,
+            |(from, to)| control.check().and_then(|()| stores.copy(from, to)),
+        )?;
+        stores
+            .sync(arrivals.iter().map(|(path, _)| path))
+            .map_err(|error| error.in_file(destination.folder.display()))?;
         warehouse.commit(job, self.source.text, |commit| {
             let (table, old, now) = self.destination(commit.catalog, load)?;
             if now != destination {
@@ -52,9 +62,9 @@ impl Run<'_> {
             }
             let Destination { folder, storage } = now;
             if !load.local
-                && sources
-                    .iter()
-                    .any(|source| files::real(source.parent().unwrap_or(source)).starts_with(files::real(&folder)))
+                && sources.iter().any(|Entry { path, .. }| {
+                    stores.real(path.parent().unwrap_or(path)).starts_with(stores.real(&folder))
+                })
             {
                 return Err(Error::invalid("the files are in the table's folder already").in_file(folder.display()));
             }
@@ -64,9 +74,9 @@ impl Run<'_> {
             }
             commit.add_files(&folder, arrivals.iter().map(|(path, name)| (path.as_path(), name.as_str())))?;
             for (source, _) in
-                sources.iter().zip(&arrivals).filter(|(source, (path, _))| !load.local && *source != path)
+                sources.iter().zip(&arrivals).filter(|(source, (path, _))| !load.local && source.path != *path)
             {
-                commit.purge(source)?;
+                commit.purge(&source.path)?;
             }
             old.into_iter().try_for_each(|old| {
                 commit.catalog.put_partitions(&table, &[Partition { storage: storage.clone().into(), ..old }])
@@ -82,24 +92,31 @@ impl Run<'_> {
         let partition = written_partition(catalog, &table, &name)?.or_else(new);
         let location = partition.as_ref().map_or(&table.location, |partition| &partition.location);
         let folder = self.session.warehouse.path(location.as_ref().expect("only views have no location"))?;
-        check_writable(&folder)?;
+        self.session.warehouse.stores.check_writable(&folder)?;
         let storage = self.session.storage_for_write(&table, partition.as_ref().filter(|_| !load.overwrite))?;
         Ok((table, partition, Destination { folder, storage }))
     }
 }
 
 /// The files that a path, a folder or a pattern names.
-fn sources(pattern: &Path) -> Result<Vec<PathBuf>> {
+fn sources(stores: &Stores, pattern: &Path) -> Result<Vec<Entry>> {
     let mut sources = Vec::new();
-    for path in hivelet_serde::matching_paths(pattern)? {
-        if path == pattern || is_data_name(path.file_name().unwrap_or_default().as_encoded_bytes()) {
-            for (file, _) in files::data_files(&path)? {
-                if file != path && file.parent() != Some(&path) {
-                    let cause = "LOAD DATA takes no sub-folders; name their files with a pattern, such as folder/*/*";
-                    return Err(Error::invalid(cause).in_file(file.display()));
-                }
-                sources.push(file);
+    for found in stores.matches(pattern)? {
+        if found.path != pattern && !is_data_name(found.name().as_encoded_bytes()) {
+            continue;
+        } else if found.is_file() {
+            sources.push(found);
+            continue;
+        }
+        for file in stores.data_files(&found.path)? {
+            // An object store may list the marker of an empty sub-folder as an empty file.
+            if file.size == 0 && stores.is_folder(&file.path)? {
+                continue;
+            } else if file.path.parent() != Some(&found.path) {
+                let cause = "LOAD DATA takes no sub-folders; name their files with a pattern, such as folder/*/*";
+                return Err(Error::invalid(cause).in_file(file.path.display()));
             }
+            sources.push(file);
         }
     }
     if sources.is_empty() {

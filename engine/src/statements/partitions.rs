@@ -8,7 +8,7 @@ use hivelet_serde::{Error, Result};
 use super::Run;
 use super::drop::disposal;
 use crate::catalog::{Partition, Table, schema_of};
-use crate::warehouse::{Commit, files, now};
+use crate::warehouse::{Commit, now};
 
 /// A new partition in its usual place, with the table's storage.
 pub(super) fn new_partition(table: &Table, name: String, storage: &Arc<crate::catalog::Storage>) -> Partition {
@@ -64,6 +64,9 @@ impl Run<'_> {
         partitions: &[Partition],
         purge: bool,
     ) -> Result<()> {
+        if table.owns_files() {
+            commit.look_at_partitions(partitions)?;
+        }
         for partition in partitions {
             commit.catalog.delete_partition(table, &partition.name)?;
             if let Some(location) = partition.location.as_ref().filter(|_| table.owns_files()) {
@@ -89,7 +92,7 @@ impl Run<'_> {
         commit.catalog.delete_partition(from, &partition.name)?;
         let mut location = partition.location.clone();
         if let (true, Some(old), Some(new)) = (with_files, &partition.location, to.partition_location(&name))
-            && !files::metadata(&self.session.warehouse.path(old)?)?.is_some_and(|found| found.is_file())
+            && !commit.stores.entry(&self.session.warehouse.path(old)?)?.is_some_and(|found| found.is_file())
         {
             commit.move_folder(old, &new)?;
             prune_parents(commit, from, &partition.name)?;

@@ -1,16 +1,16 @@
-//! MSCK: the partitions in the catalog against the folders on disk.
+//! MSCK: the partitions in the catalog against the folders in their store.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hivelet_parser::ast::TableName;
-use hivelet_serde::{Result, partition_name};
+use hivelet_serde::{Entry, Result, partition_name};
 
 use super::partitions::new_partition;
 use super::{List, Run};
 use crate::catalog::{Catalog, Column, Partition, Table};
-use crate::warehouse::files;
+use crate::warehouse::Stores;
 
 impl Run<'_> {
     pub(super) fn repair(&mut self, name: &TableName, add: bool, drop: bool) -> Result<()> {
@@ -51,7 +51,10 @@ impl Run<'_> {
         let locations: HashSet<_> = known.iter().flat_map(|partition| &partition.location).collect();
         let mut names: HashSet<_> = known.iter().map(|partition| partition.name.clone()).collect();
         let (storage, mut unknown) = (Arc::new(table.storage.clone()), Vec::new());
-        for inner in folders(&warehouse.path(location)?, &table.partition_keys)? {
+        let (root, stores) = (warehouse.path(location)?, &*warehouse.stores);
+        let found = folders(stores, &root, &table.partition_keys)?;
+        let present: HashSet<_> = found.iter().map(|inner| root.join(inner)).collect();
+        for inner in found {
             let name =
                 partition_name::join(table.partition_names(), &partition_name::values(&inner).collect::<Vec<_>>());
             let location = location.join(&inner);
@@ -60,30 +63,26 @@ impl Run<'_> {
             }
         }
         unknown.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut missing = Vec::new();
-        for partition in &known {
-            if let Some(folder) = partition.location.as_ref().and_then(|location| warehouse.path(location).ok())
-                && !files::exists(&folder)?
-            {
-                missing.push(partition.clone());
-            }
-        }
-        Ok((unknown, missing))
+        let folder_of = |partition: &Partition| warehouse.reachable(partition.location.as_ref()?);
+        let unseen = known.iter().filter_map(|partition| Some((partition, folder_of(partition)?)));
+        let unseen: Vec<_> = unseen.filter(|(_, folder)| !present.contains(folder)).collect();
+        let if_missing = |(partition, folder): &(&Partition, PathBuf)| {
+            Ok(stores.entry(folder)?.is_none().then(|| (*partition).clone()))
+        };
+        Ok((unknown, stores.each(&unseen, |(_, folder)| folder, if_missing)?.into_iter().flatten().collect()))
     }
 }
 
-/// The paths below `folder` that give each of `keys` a value, in order.
-fn folders(folder: &Path, keys: &[Column]) -> Result<Vec<String>> {
-    let mut found = Vec::new();
-    for name in files::names(folder)?.iter().filter_map(|name| name.to_str()) {
-        let fits = partition_name::split(name).is_some_and(|(key, _)| key.to_lowercase() == keys[0].name);
-        if !fits || !files::metadata(&folder.join(name))?.is_some_and(|found| found.is_dir()) {
-            continue;
-        }
-        match &keys[1..] {
-            [] => found.push(name.to_owned()),
-            rest => found.extend(folders(&folder.join(name), rest)?.iter().map(|inner| format!("{name}/{inner}"))),
-        }
+/// The paths below `root` that give each of `keys` a value, in order.
+fn folders(stores: &Stores, root: &Path, keys: &[Column]) -> Result<Vec<String>> {
+    let mut level = vec![root.to_owned()];
+    for wanted in keys {
+        let fits = |child: &Entry| {
+            let pair = child.name().to_str().and_then(partition_name::split);
+            child.is_folder() && pair.is_some_and(|(key, _)| key.to_lowercase() == wanted.name)
+        };
+        let children = stores.each(&level, |folder| folder, |folder| stores.children(folder))?;
+        level = children.into_iter().flatten().filter(fits).map(|child| child.path).collect();
     }
-    Ok(found)
+    Ok(level.iter().filter_map(|folder| Some(folder.strip_prefix(root).ok()?.to_str()?.to_owned())).collect())
 }

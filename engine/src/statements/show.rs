@@ -12,7 +12,6 @@ use super::partition_spec::not_partitioned;
 use super::{List, Run, ddl_text};
 use crate::catalog::{Catalog, Column, Table, schema_of};
 use crate::session::tables::{Reads, partition_values};
-use crate::warehouse;
 
 /// Those of `names` that match Hive's kind of pattern, in which `*` or `%` is any text and `|` parts the choices.
 pub(super) fn matching(pattern: &Option<String>, names: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
@@ -119,14 +118,12 @@ impl Run<'_> {
             None => (&table.location, &table.storage),
         };
         let folders = partitions.iter().map(|partition| &partition.location);
-        let mut sizes = Vec::new();
-        for folder in folders
-            .chain(table.partition_keys.is_empty().then_some(location))
-            .flatten()
-            .filter(|folder| !folder.is_remote())
-        {
-            sizes.extend(warehouse::list(&self.session.warehouse.path(folder)?)?.map(|(_, size)| size));
-        }
+        let (folders, warehouse) =
+            (folders.chain(table.partition_keys.is_empty().then_some(location)), &self.session.warehouse);
+        let folders: Vec<_> = folders.flatten().filter_map(|folder| warehouse.reachable(folder)).collect();
+        let stores = &*warehouse.stores;
+        let files = stores.each(&folders, |folder| folder, |folder| stores.data_files(folder))?;
+        let sizes: Vec<_> = files.iter().flatten().map(|file| file.size).collect();
         let fields = |name: &str, columns: &[Column]| {
             let fields: Vec<_> = columns.iter().map(|column| format!("{} {}", column.data_type, column.name)).collect();
             if fields.is_empty() { String::new() } else { format!("struct {name} {{ {}}}", fields.join(", ")) }

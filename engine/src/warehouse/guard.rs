@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Error, PRIVATE_PREFIX, Result};
 
 use super::work::STAGING;
 use super::{PRIVATE, Warehouse, files};
@@ -28,9 +28,16 @@ fn refusal(folder: &Path, held: impl std::fmt::Display) -> Error {
 }
 
 impl Vacated {
-    /// Fails if `folder` holds the warehouse, the home folder or the working folder.
+    /// Fails if `folder` holds the warehouse, the home folder or the working folder, or is a whole bucket.
     pub fn new(warehouse: &Warehouse, folder: &Path, owner: Owner) -> Result<Self> {
-        let real = files::real(folder);
+        let real = warehouse.stores.real(folder);
+        if let Some(bucket) = warehouse.stores.bucket(folder) {
+            if real.iter().any(|name| name.to_string_lossy().starts_with(PRIVATE_PREFIX)) {
+                return Err(refusal(folder, "the trash, or a write in progress"));
+            } else if real == bucket && !matches!(owner, Owner::Table(_)) {
+                return Err(refusal(folder, "the whole bucket"));
+            }
+        }
         let private = warehouse.root.join(PRIVATE);
         let temporary = real.starts_with(warehouse.work.0.join(format!("{STAGING}{}", warehouse.session.id)));
         if private.starts_with(&real) || real.starts_with(&private) && !temporary {
@@ -50,7 +57,7 @@ pub(super) fn spare_other_tables(warehouse: &Warehouse, vacated: &[Vacated]) -> 
         return Ok(());
     }
     let owners: HashMap<&Path, _> = vacated.iter().map(|folder| (folder.real.as_path(), folder.owner)).collect();
-    let real = |location: &Location| warehouse.path(location).ok().map(|path| files::real(&path));
+    let real = |location: &Location| warehouse.path(location).ok().map(|path| warehouse.stores.real(&path));
     for table in warehouse.catalog.folders()? {
         let folder = real(&table.location);
         let of_partition = |location: &Location| match location.below(&table.location) {

@@ -1,6 +1,6 @@
 //! The renames of one commit, written down before the first so that any process can undo them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use hivelet_serde::{Error, Result};
@@ -16,6 +16,12 @@ pub(super) struct Journal {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// Folders to delete if they have become empty.
     pub pruned: BTreeSet<PathBuf>,
+    /// The moves in each bucket, by the record of their batch. The store undoes those itself.
+    #[serde(default)]
+    pub batches: BTreeMap<PathBuf, Vec<(PathBuf, PathBuf)>>,
+    /// Folders in buckets to delete once no query needs them.
+    #[serde(default)]
+    pub doomed: Vec<PathBuf>,
 }
 
 impl Journal {
@@ -49,13 +55,28 @@ impl Journal {
     pub fn load(path: &Path, root: &Path) -> Result<Self> {
         let relative: Self = serde_json::from_reader(std::io::BufReader::new(files::open(path)?))
             .map_err(|error| Error::malformed(error).in_file(path.display()))?;
-        Ok(relative.with_paths(|path| root.join(path)))
+        Ok(relative.with_paths(|path| files::rooted(root, path)))
     }
 
     fn with_paths(&self, map: impl Fn(&Path) -> PathBuf) -> Self {
         let all = |paths: &BTreeSet<PathBuf>| paths.iter().map(|path| map(path)).collect();
         let moves = self.moves.iter().map(|(from, to)| (map(from), map(to))).collect();
-        Self { made: all(&self.made), moves, pruned: all(&self.pruned) }
+        Self {
+            made: all(&self.made),
+            moves,
+            pruned: all(&self.pruned),
+            batches: self.batches.clone(),
+            doomed: self.doomed.clone(),
+        }
+    }
+
+    /// Whether any file moves or goes.
+    pub fn changes_files(&self) -> bool {
+        !(self.moves.is_empty() && self.batches.is_empty() && self.doomed.is_empty())
+    }
+
+    pub fn into_moves(self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        self.moves.into_iter().chain(self.batches.into_values().flatten())
     }
 
     pub fn apply(&self) -> Result<()> {

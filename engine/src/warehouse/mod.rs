@@ -9,22 +9,29 @@
 //!
 //! So a journal whose generation the catalog has not reached belongs to a write that failed or was killed. Whoever
 //! opens the catalog next undoes it before reading anything.
+//!
+//! Moves in a bucket are a [batch](hivelet_serde::Batches), which begins in step 3 and ends after step 4. Until then
+//! listings show the old files, so undoing one can wait until its store is next used.
 
 mod commit;
 pub(crate) mod files;
 mod guard;
 mod journal;
 mod snapshot;
+mod stores;
 mod trash;
 mod work;
 
+use std::fs::File;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use commit::{Commit, Disposal, check_writable};
-use hivelet_serde::{Error, Result};
+pub(crate) use commit::{Commit, Disposal};
+use hivelet_serde::{Error, Registry, Result};
 use journal::Journal;
-pub(crate) use snapshot::{FileId, Snapshot, list};
+pub(crate) use stores::Stores;
+use stores::Unended;
 pub use trash::TrashEntry;
 pub(crate) use work::Job;
 use work::{Kind, Record, Work};
@@ -39,6 +46,8 @@ pub(crate) struct Warehouse {
     root: PathBuf,
     work: Work,
     catalog: Catalog,
+    pub stores: Arc<Stores>,
+    control: Control,
     /// Owns the files of this session's temporary tables.
     session: Job,
 }
@@ -64,21 +73,27 @@ pub(crate) fn is_private(location: &Location) -> bool {
 
 /// The absolute path that `text` names, which may start with `file:`.
 pub(crate) fn absolute(text: &str) -> Result<PathBuf> {
-    let Some(path) = local_path(text) else { return Location::remote(text).path(Path::new("/")) };
+    let path = local_path(text).ok_or_else(|| Error::unsupported("this is not on this machine").in_file(text))?;
     let path = std::path::absolute(path).map_err(|_| Error::invalid(format!("'{text}' is not a path")))?;
     let climbs = path.components().any(|part| part == Component::ParentDir);
     Ok(if climbs { files::real(&path) } else { path.components().collect() })
 }
 
+/// The same, or the URL that `text` is.
+pub(crate) fn path_or_url(text: &str) -> Result<PathBuf> {
+    if local_path(text).is_some() { absolute(text) } else { Location::remote(text)?.path(Path::new("/")) }
+}
+
 impl Warehouse {
     /// Nothing is made in `root` until the first write.
-    pub fn new(root: &Path, control: Control) -> Result<Self> {
+    pub fn new(root: &Path, registry: Registry, control: Control) -> Result<Self> {
         let root = root.to_str().map_or_else(|| std::path::absolute(root).map_err(files::failed(root)), absolute);
         let root = files::real(&root.map_err(|error| error.context("the warehouse must be a local folder"))?);
         let work = Work(root.join(PRIVATE).join("work"));
-        let session = Job::new(&root, &work);
-        let catalog = Catalog::new(root.join(PRIVATE).join("catalog.sqlite"), session.id.clone(), control);
-        Ok(Self { root, work, catalog, session })
+        let stores = Arc::new(Stores::new(registry));
+        let session = Job::new(&root, &work, stores.clone());
+        let catalog = Catalog::new(root.join(PRIVATE).join("catalog.sqlite"), session.id.clone(), control.clone());
+        Ok(Self { root, work, catalog, stores, control, session })
     }
 
     pub fn root(&self) -> &Path {
@@ -89,10 +104,15 @@ impl Warehouse {
         location.path(&self.root)
     }
 
+    /// The path of `location`, unless it lies where there is no store for. Such a table is only a definition.
+    pub fn reachable(&self, location: &Location) -> Option<PathBuf> {
+        self.path(location).ok().filter(|path| self.stores.reaches(path))
+    }
+
     /// The location that a statement's `LOCATION 'text'` names.
     pub fn locate(&self, text: &str) -> Result<Location> {
         if local_path(text).is_none() {
-            return Ok(Location::remote(text));
+            return Location::remote(text);
         }
         let path = absolute(text)?;
         let real =
@@ -106,7 +126,7 @@ impl Warehouse {
     }
 
     pub fn job(&self) -> Job {
-        Job::new(&self.root, &self.work)
+        Job::new(&self.root, &self.work, self.stores.clone())
     }
 
     /// Runs `read` on a catalog and files that no commit changes meanwhile.
@@ -128,23 +148,39 @@ impl Warehouse {
         let open = Open(&self.catalog);
         self.catalog.begin_write()?;
         for record in self.unfinished()? {
-            Journal::load(&record.path, &self.root)?.undo()?;
+            if matches!(record.kind, Kind::Moves(_)) {
+                Journal::load(&record.path, &self.root)?.undo()?;
+            }
             files::remove(&record.path)?;
             files::sync([&self.work.0])?;
         }
         Ok(open)
     }
 
+    /// The journals and flags of the writes that did not happen. The stores learn which that did have batches to end.
     fn unfinished(&self) -> Result<Vec<Record>> {
-        let reached = self.catalog.generation()?;
-        let mut records = self.work.records()?;
-        records.retain(|record| matches!(record.kind, Kind::Moves(generation) if generation > reached));
+        let (reached, mut records, mut unended) = (self.catalog.generation()?, Vec::new(), Vec::new());
+        for record in self.work.records()? {
+            match record.kind {
+                Kind::Moves(generation) | Kind::Batches(generation) if generation > reached => records.push(record),
+                Kind::Batches(_) => match self.work.record(&record.id, Kind::Job).batch_records(&self.root) {
+                    Ok(records) => unended.push(Unended { flag: record.path, records }),
+                    Err(error) if files::exists(&record.path)? => return Err(error),
+                    // Its writer has ended them, and left, since they were listed.
+                    Err(_) => {}
+                },
+                _ => {}
+            }
+        }
+        self.stores.set_unended(unended);
         Ok(records)
     }
 
     /// Removes what ended jobs and queries left, except what a running query may still need.
+    ///
+    /// What they left in a bucket waits for a statement that uses a URL, so that no other waits for a server.
     pub fn tidy(&self) -> Result<()> {
-        let mut ended = Vec::new();
+        let (mut ended, with_buckets) = (Vec::new(), self.stores.take_url_use());
         for record in self.work.records()? {
             match (record.kind, record.abandoned()) {
                 (Kind::Reader(_), Some(_lock)) => files::remove(&record.path)?,
@@ -162,16 +198,36 @@ impl Warehouse {
         });
         let oldest_read = oldest_read.min().unwrap_or(i64::MAX);
         let remove = |job: &Record| {
-            let journal = records.iter().find(|record| record.id == job.id && record.kind != Kind::Job);
+            let journal = records.iter().find(|record| record.id == job.id && matches!(record.kind, Kind::Moves(_)));
             if journal.is_some_and(|record| matches!(record.kind, Kind::Moves(made) if made > oldest_read)) {
                 return Ok(());
             }
-            let Some(_lock) = job.abandoned() else { return Ok(()) };
+            let Some(lock) = job.abandoned() else { return Ok(()) };
+            if !job.batch_records(&self.root)?.is_empty() {
+                if !with_buckets || !self.undo_batches(job, &lock)? {
+                    return Ok(());
+                }
+                let journal = journal.map(|journal| Journal::load(&journal.path, &self.root)).transpose()?;
+                journal.iter().flat_map(|journal| &journal.doomed).try_for_each(|path| self.stores.remove(path))?;
+            }
             journal.map_or(Ok(()), |journal| files::remove(&journal.path))?;
-            job.remove_job(&self.root)
+            job.staging_folders(&self.root)?.iter().try_for_each(|folder| self.stores.remove(folder))?;
+            files::remove(&job.path)
         };
         // One job that cannot be removed must not keep the others.
-        ended.iter().map(remove).fold(Ok(()), Result::and)
+        let outcome = ended.iter().map(remove).fold(Ok(()), Result::and);
+        self.stores.take_url_use();
+        outcome
+    }
+
+    /// Undoes those batches of an ended job that the catalog has not committed, unless another process is at it.
+    fn undo_batches(&self, job: &Record, lock: &File) -> Result<bool> {
+        if lock.try_lock().is_err() {
+            return Ok(false);
+        }
+        self.stores.end_batches()?;
+        let undo = |record: &PathBuf| self.stores.batch(record, |batches| batches.undo(record));
+        job.batch_records(&self.root)?.iter().try_for_each(undo).map(|()| true)
     }
 }
 

@@ -1,12 +1,12 @@
 //! The trash: for each statement that removed files, those files and the catalog's entries for them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::{Error, Result, Timestamp};
+use hivelet_serde::{Error, PRIVATE_PREFIX, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, Disposal, Job, PRIVATE, Warehouse, files, now};
+use super::{Commit, Disposal, Job, PRIVATE, Warehouse, now};
 use crate::catalog::{Catalog, Database, Location, Partition, Storage, Table};
 
 /// What one statement moved to the trash.
@@ -19,9 +19,9 @@ pub struct TrashEntry {
     pub time: Timestamp,
     /// The start of the statement, on one line.
     pub statement: String,
-    /// Where the files lie now.
+    /// Where the files lie now. Those from a bucket stay in it, and this is the first such place.
     pub folder: PathBuf,
-    /// Their size in bytes.
+    /// Their size in bytes, without those in a bucket that cannot be reached.
     pub size: u64,
 }
 
@@ -56,7 +56,20 @@ impl Trashed {
     /// Where in the trash `path` goes: `whole`, or as a folder for what it holds.
     pub fn place_for(&mut self, warehouse: &Warehouse, path: &Path, whole: bool) -> Result<PathBuf> {
         self.origins.push((Location::of_path(path, &warehouse.root)?, whole));
-        Ok(warehouse.path(&self.folder)?.join((self.origins.len() - 1).to_string()))
+        Ok(self.folder_for(warehouse, path)?.join((self.origins.len() - 1).to_string()))
+    }
+
+    /// The folder of what came from `origin`. Objects stay in their bucket.
+    fn folder_for(&self, warehouse: &Warehouse, origin: &Path) -> Result<PathBuf> {
+        let local = warehouse.path(&self.folder)?;
+        let in_bucket =
+            |bucket: PathBuf| bucket.join(format!("{PRIVATE_PREFIX}trash")).join(local.file_name().unwrap_or_default());
+        Ok(warehouse.stores.bucket(origin).map(in_bucket).unwrap_or(local))
+    }
+
+    /// Each folder that holds some of it.
+    fn folders(&self, warehouse: &Warehouse) -> Result<BTreeSet<PathBuf>> {
+        self.origins.iter().map(|(origin, _)| self.folder_for(warehouse, &warehouse.path(origin)?)).collect()
     }
 
     pub fn save(&self, catalog: &Catalog, statement: &str) -> Result<()> {
@@ -119,51 +132,58 @@ impl Commit<'_> {
 
 impl Warehouse {
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
+        let mut unreachable = BTreeSet::new();
         let entry = |(id, time, statement, trashed): (i64, i64, String, Trashed)| {
-            let folder = self.path(&trashed.folder)?;
-            let size = files::data_files(&folder)?.iter().map(|(_, metadata)| metadata.len()).sum();
+            let (mut folders, mut size) = (trashed.folders(self)?, 0);
+            for folder in &folders {
+                let bucket = self.stores.bucket(folder);
+                match (!unreachable.contains(&bucket)).then(|| self.stores.data_files(folder)).transpose() {
+                    Err(_) if bucket.is_some() => drop(unreachable.insert(bucket)),
+                    files => size += files?.iter().flatten().map(|file| file.size).sum::<u64>(),
+                }
+            }
+            let folder = folders.pop_last().unwrap_or_default();
             Ok(TrashEntry { id: id as u64, time: Timestamp(i128::from(time) * 1_000_000_000), statement, folder, size })
         };
-        self.read(|catalog| catalog.trash()?.into_iter().map(entry).collect())
+        self.read(|catalog| catalog.trash())?.into_iter().map(entry).collect()
     }
 
     /// Puts an entry's files and tables back. Whatever lies in their place goes to the trash.
     pub fn restore(&self, id: u64) -> Result<()> {
         self.commit(self.job(), &format!("restore of trash entry {id}"), |commit| {
-            let trashed: Trashed = commit.catalog.take_trash(id as i64)?;
-            let kept = self.path(&trashed.folder)?;
-            if let Some(database) = trashed.database
+            let mut trashed: Trashed = commit.catalog.take_trash(id as i64)?;
+            if let Some(database) = trashed.database.take()
                 && commit.catalog.find_database(&database.name)?.is_none()
             {
                 commit.catalog.put_database(&database)?;
             }
             let (mut tables, mut owners) = (Vec::new(), HashMap::new());
-            for former in trashed.tables {
+            for former in std::mem::take(&mut trashed.tables) {
                 let partitions = former.partitions.iter().flat_map(|(_, entries)| entries).map(|entry| &entry.1);
                 let locations = partitions.chain([&former.table.location]).flatten();
                 owners.extend(locations.map(|location| (location.clone(), tables.len())));
                 tables.push(commit.restore_table(former)?);
             }
             for (index, (origin, whole)) in trashed.origins.iter().enumerate().rev() {
-                let (from, to) = (kept.join(index.to_string()), self.path(origin)?);
-                if *whole && !files::exists(&to)? {
+                let to = self.path(origin)?;
+                let from = trashed.folder_for(self, &to)?.join(index.to_string());
+                if *whole && self.stores.entry(&to)?.is_none() {
                     commit.relocate(&from, &to)?;
                     continue;
                 }
-                if !from.is_dir() {
+                if !self.stores.is_folder(&from)? {
                     return Err(
                         Error::invalid("this is in the way, or its copy in the trash is gone").in_file(to.display())
                     );
                 }
                 commit
                     .empty_folder(&to, owners.get(origin).map(|&table| &tables[table]), Disposal::Trash, &|_| false)?;
-                for name in files::names(&from)? {
-                    if !commit.is_taken(&to.join(&name))? {
-                        commit.relocate(&from.join(&name), &to.join(&name))?;
-                    }
+                let taken = commit.names_in(&to)?;
+                for kept in self.stores.children(&from)?.iter().filter(|kept| !taken.contains(kept.name())) {
+                    commit.relocate(&kept.path, &to.join(kept.name()))?;
                 }
             }
-            commit.purge(&kept)
+            trashed.folders(self)?.iter().try_for_each(|folder| commit.purge_trash(folder))
         })
     }
 
@@ -175,10 +195,12 @@ impl Warehouse {
         self.commit(self.job(), "", |commit| {
             let entries = commit.catalog.trash::<Trashed>()?;
             entries.iter().try_for_each(|(id, ..)| commit.catalog.take_trash::<Trashed>(*id).map(drop))?;
-            let trash = self.root.join(PRIVATE).join("trash");
-            if files::exists(&trash)? {
-                commit.purge(&trash)?;
+            for (.., trashed) in &entries {
+                let folders = trashed.folders(self)?;
+                let mut in_buckets = folders.iter().filter(|folder| self.stores.bucket(folder).is_some());
+                in_buckets.try_for_each(|folder| commit.purge_trash(folder))?;
             }
+            commit.purge_trash(&self.root.join(PRIVATE).join("trash"))?;
             Ok(entries.len())
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hivelet_serde::ddl::{literal, type_text, verbatim, word};
-use hivelet_serde::{Error, Registry, Result, Schema, TableDef, list_data_files, partition_name};
+use hivelet_serde::{Error, Registry, Result, Schema, TableDef, partition_name};
 
 use crate::reader::Opened;
 
@@ -61,10 +61,10 @@ fn statements(opened: &Opened) -> Result<String> {
 }
 
 /// Where a table would find these files and no others, or why it could not.
-fn location(Opened { dataset, listing, .. }: &Opened) -> Result<(&Path, Partitions), &'static str> {
+fn location(Opened { registry, dataset, listing, .. }: &Opened) -> Result<(&Path, Partitions), &'static str> {
     let root = match listing.files() {
         files if files.iter().any(|(_, path)| path.is_none()) => None,
-        [(_, only)] if dataset.partition_columns.is_empty() && !listing.root().is_some_and(is_whole(1)) => {
+        [(_, only)] if dataset.partition_columns.is_empty() && !listing.root().is_some_and(is_whole(registry, 1)) => {
             only.as_deref()
         }
         _ => listing.root(),
@@ -72,7 +72,7 @@ fn location(Opened { dataset, listing, .. }: &Opened) -> Result<(&Path, Partitio
     let root = root.ok_or("the data does not lie on disk")?;
     if !dataset.is_uniform {
         return Err("the files differ in layout and no one table reads them all");
-    } else if !is_whole(listing.files().len())(root) {
+    } else if !is_whole(registry, listing.files().len())(root) {
         return Err("a table would read the other files in their folder too");
     } else if root.to_str().is_none() {
         return Err("the path is not UTF-8");
@@ -101,8 +101,8 @@ fn location(Opened { dataset, listing, .. }: &Opened) -> Result<(&Path, Partitio
     }
 }
 
-fn is_whole(count: usize) -> impl Fn(&Path) -> bool {
-    move |root| list_data_files(root).is_ok_and(|files| files.len() == count)
+fn is_whole(registry: &Registry, count: usize) -> impl Fn(&Path) -> bool {
+    move |root| registry.store(root).and_then(|store| store.data_files(root)).is_ok_and(|files| files.len() == count)
 }
 
 /// A name that any Hive takes: that of the file or folder, or of its folder if the file has only a number.

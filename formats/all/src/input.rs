@@ -34,7 +34,7 @@ impl Input {
         Self { source, registry: None, options: OpenOptions::default(), columns: None }
     }
 
-    /// A file, a folder or a glob. Folders named `key=value` under it are columns.
+    /// A file, a folder or a glob, on disk or at a URL. Folders named `key=value` under it are columns.
     pub fn path(path: impl AsRef<Path>) -> Self {
         Self::paths([path])
     }
@@ -120,12 +120,12 @@ impl Input {
 
     /// Finds the format and the columns. Where those are inferred, this reads all the data once.
     pub fn open(self) -> Result<Reader> {
+        let registry = self.registry.unwrap_or_else(crate::registry);
         let listing = match self.source {
-            Source::Paths(paths) => Listing::of_paths(&paths)?,
+            Source::Paths(paths) => Listing::find(&registry, &paths)?,
             Source::File(file) => Listing::of_file(file),
             Source::Stream(name, stream) => Listing::of_file(DataFile::spool(name, stream)?),
         };
-        let registry = self.registry.unwrap_or_else(crate::registry);
         let dataset = Dataset::open(&registry, &listing, &self.options)?;
         Reader::new(registry, listing, dataset, self.options, self.columns)
     }

@@ -39,7 +39,8 @@
 //! ```
 //!
 //! Delimited text and CSV are always built. The other families are Cargo features, all on by default: `json`, `xml`,
-//! `avro`, `orc`, `parquet`, `hadoop` (SequenceFile and RCFile) and `codecs` (compressed text).
+//! `avro`, `orc`, `parquet`, `hadoop` (SequenceFile and RCFile) and `codecs` (compressed text). So is `s3`, with
+//! which any path may be a URL such as `s3://bucket/key`. `hdfs` is off by default.
 
 #![warn(missing_docs)]
 
@@ -70,7 +71,7 @@ pub use share::Share;
 pub use structs::schema_of;
 pub use writer::{Writer, Written};
 
-/// A registry with every format and codec that was built.
+/// A registry with every format, codec and store that was built.
 pub fn registry() -> Registry {
     let mut registry = Registry::new();
     #[cfg(feature = "codecs")]
@@ -88,6 +89,8 @@ pub fn registry() -> Registry {
     hivelet_avro::register(&mut registry);
     #[cfg(feature = "parquet")]
     hivelet_parquet::register(&mut registry);
+    #[cfg(feature = "s3")]
+    hivelet_object_stores::register(&mut registry);
     registry
 }
 

@@ -51,7 +51,7 @@ pub(crate) struct Options {
 }
 
 impl Output {
-    /// A file whose extensions, such as `.csv.gz`, name its format and codec. It is a folder of files if it ends in
+    /// A file, on disk or at a URL, whose extensions, such as `.csv.gz`, name its format and codec. It is a folder of files if it ends in
     /// `/`, or with [`partition_by`](Self::partition_by) or [`file_size`](Self::file_size).
     pub fn path(path: impl AsRef<Path>) -> Self {
         Self { target: Target::Path(path.as_ref().to_owned()), options: Options::default() }
@@ -137,9 +137,7 @@ impl Output {
         let registry = self.options.registry();
         self.options.format_for(&self.target, &registry)?;
         match &self.target {
-            Target::Path(path) if !crate::staging::is_device(path) => {
-                crate::staging::check(path, &self.options).map(drop)
-            }
+            Target::Path(path) if !crate::staging::is_device(path) => crate::staging::check(path, &self.options),
             _ => Ok(()),
         }
     }
@@ -181,7 +179,7 @@ impl Output {
 }
 
 impl Options {
-    fn registry(&self) -> Registry {
+    pub fn registry(&self) -> Registry {
         self.registry.clone().unwrap_or_else(crate::registry)
     }
 

@@ -1,6 +1,5 @@
 //! Rows into the files of a folder, by the values of some of their columns.
 
-use std::fs::{self, File};
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -8,10 +7,12 @@ use hivelet_serde::partition_name;
 use hivelet_serde::{Block, Error, FileEncoder, FileIndex, Files, Location, Result, Router, Schema, Sink, Writer};
 
 use crate::reader::position;
+use crate::staging::Create;
 
 /// The folders that rows have been seen for.
 pub(crate) struct Folders {
     pub root: PathBuf,
+    pub create: Create,
     pub encoder: FileEncoder,
     /// What each file's name ends with.
     pub ending: String,
@@ -23,12 +24,12 @@ pub(crate) struct Folders {
 impl Files for Folders {
     fn open(&self, index: FileIndex) -> Result<Writer> {
         let (folder, ending, mut count) = (self.root.join(&self.names[index as usize]), self.ending.clone(), 0u64..);
-        fs::create_dir_all(&folder)?;
+        let create = self.create.clone();
         let mut next = move || -> Result<Sink> {
             let number = count.next().unwrap_or_default();
             // Files are read in order of name, so a longer number must sort later.
             let longer = "x".repeat(number.to_string().len().saturating_sub(5));
-            Ok(Box::new(File::create_new(folder.join(format!("part-{longer}{number:05}{ending}")))?))
+            create(&folder.join(format!("part-{longer}{number:05}{ending}")))
         };
         match self.file_size {
             Some(bytes) => Writer::rolling(&self.encoder, next, bytes, self.threads),

@@ -1,6 +1,6 @@
 //! Rows into an output.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,7 +33,7 @@ pub struct Writer {
     schema: Schema,
     name: String,
     destination: Destination,
-    staging: Option<Staging>,
+    staging: Option<Box<dyn Staging>>,
     memory: Memory,
     control: Control,
     /// Rows that are not yet a block.
@@ -55,7 +55,7 @@ enum Destination {
 pub struct Written {
     /// How many rows.
     pub rows: u64,
-    /// The files on disk, in order.
+    /// The paths or URLs of the files, in order.
     pub files: Vec<PathBuf>,
     /// The file, if it was written to memory.
     pub bytes: Vec<u8>,
@@ -82,17 +82,17 @@ impl Writer {
                 }
                 Target::Path(path) => path,
             };
-            let staging = Staging::new(&path, options)?;
+            let staging = staging::start(&path, options)?;
+            let create = staging.creator();
             if !options.makes_folder(&path) {
-                return Ok((one(Box::new(File::create_new(staging.path())?))?, Some(staging)));
+                return Ok((one(create(&staging.path())?)?, Some(staging)));
             }
             let (root, encoder, file_size) = (staging.path(), encoder.clone(), options.file_size);
-            fs::create_dir(&root)?;
-            let folders = Folders { root, encoder, ending, file_size, threads, names: Vec::new() };
+            let folders = Folders { root, create, encoder, ending, file_size, threads, names: Vec::new() };
             let destination = if options.partition_by.is_empty() {
                 Destination::One(Box::new(Folders { names: vec![String::new()], ..folders }.open(0)?))
             } else {
-                let router = Router::new(threads, staging.scratch().to_owned(), options.control.clone());
+                let router = Router::new(threads, staging.scratch(), options.control.clone());
                 Destination::Partitioned(Box::new(Partitioned::new(split, folders, router)))
             };
             Ok((destination, Some(staging)))

@@ -5,6 +5,7 @@ use std::io::Read;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{Layout, Listing, OpenOptions};
+use crate::file::Lookahead;
 use crate::infer::{Sample, records};
 use crate::{DataFile, Description, Error, ErrorKind, Format, OpenFile, Registry, Result, Schema, TableDef};
 use crate::{guard, parallel};
@@ -22,10 +23,14 @@ pub(super) fn all(
     threads: usize,
 ) -> Result<Vec<(usize, Layout)>> {
     let chosen = options.format.as_deref().map(|name| registry.file_format(name)).transpose()?;
+    let lookahead = Lookahead::default();
+    let listed = |index: usize| listing.files().get(index).map(|(file, _)| (file, false));
     let detect = |index: usize, first: Option<&TableDef>| {
         let file = &listing.files()[index].0;
         options.control.check()?;
-        let found = guard::decoding(|| Detector { registry, options, chosen, file, first }.layout());
+        let found = guard::decoding(|| {
+            Detector { registry, options, chosen, file, first }.layout(|| lookahead.open(index, listed))
+        });
         Ok(found.map_err(|error| error.in_file(file.name()))?.map(|layout| (index, layout)))
     };
     let mut indexes = (0..listing.files().len()).filter(|&index| listing.files()[index].0.size() > 0);
@@ -44,12 +49,12 @@ struct Detector<'a> {
 }
 
 impl Detector<'_> {
-    fn layout(&self) -> Result<Option<Layout>> {
+    fn layout(&self, open: impl FnOnce() -> Result<OpenFile>) -> Result<Option<Layout>> {
         let registry = self.registry;
         if let Some(table) = &self.options.table {
             return Ok(Some(self.finished(Description::by_name(table.clone()))));
         }
-        let file = self.file.open()?;
+        let file = open()?;
         let named = self.chosen.or_else(|| registry.split_extension(file.name()).0);
         let container = registry.recognize(&file);
         // An extension may be wrong about a file that says what it is.
@@ -86,7 +91,7 @@ impl Detector<'_> {
             return self.declared(description).map(Some);
         }
         description.table = self.with_options(description.table);
-        let start = records::first_lines(registry.resolve(&description.table)?, self.file, SAMPLE_BYTES)?;
+        let start = records::first_lines(registry.resolve(&description.table)?, &file.clone().into(), SAMPLE_BYTES)?;
         let chosen = self.chosen.filter(|format| format.container.is_none());
         chosen.into_iter().for_each(|format| description.table.serde = format.serde.clone());
         self.infer(description, chosen, chosen, start, false)

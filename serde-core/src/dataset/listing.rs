@@ -4,20 +4,26 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{DataFile, Error, ErrorKind, Result, is_data_name, list_data_files, matching_paths};
+use crate::file::in_each;
+use crate::{DataFile, Error, ErrorKind, Registry, Result, Url, is_data_name};
 
 /// Data files, in the order that they are read.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     /// The closest folder that holds all that was named, or the one file. Partitions are the folders under it.
     root: Option<PathBuf>,
-    /// Each file, with its absolute path if it lies on disk.
+    /// Each file, with its absolute path or URL if it has one.
     files: Vec<(DataFile, Option<PathBuf>)>,
 }
 
 impl Listing {
     /// The files of `paths`: files, folders, globs, or pipes, which are copied to temporary files.
     pub fn of_paths(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        Self::find(&Registry::new(), paths)
+    }
+
+    /// The same, where a path may also be a URL of one of the stores in `registry`.
+    pub fn find(registry: &Registry, paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut listing = Self::default();
         for pattern in paths.iter().map(AsRef::as_ref) {
             let failed = |error| Error::from(error).in_file(pattern.display());
@@ -26,23 +32,26 @@ impl Listing {
                 listing.files.push((file, None));
                 continue;
             }
-            let mut matches = matching_paths(pattern)?;
-            let is_data = |path: &PathBuf| path.file_name().is_some_and(|name| is_data_name(name.as_encoded_bytes()));
-            matches.retain(|path| path == pattern || is_data(path));
+            let store = registry.store(pattern)?;
+            let mut matches = store.matches(pattern)?;
+            let is_exact = matches.iter().any(|found| found.path == pattern);
+            matches.retain(|found| is_exact || is_data_name(found.name().as_encoded_bytes()));
             if matches.is_empty() {
                 let missing = Error::new(ErrorKind::Io(io::ErrorKind::NotFound), "there is no such file or folder");
                 return Err(missing.in_file(pattern.display()));
             }
-            let is_wild = |path: &Path| path.to_string_lossy().contains(['*', '?', '[', '{']) && !path.exists();
+            let is_wild = |path: &Path| {
+                path.to_string_lossy().contains(['*', '?', '[', '{'])
+                    && !matches.iter().any(|found| found.path.starts_with(path))
+            };
             let fixed = pattern.ancestors().find(|path| !is_wild(path)).unwrap_or(pattern);
             let fixed = absolute(fixed).map_err(failed)?;
             let shared = listing.root.iter().flat_map(|root| root.ancestors()).find(|root| fixed.starts_with(root));
-            listing.root = Some(shared.map_or(fixed, Path::to_owned));
-            for path in matches {
-                for (path, metadata) in list_data_files(&path)? {
-                    let whole = absolute(&path).map_err(failed)?;
-                    listing.files.push((DataFile::local_of_size(path, metadata.len()), Some(whole)));
-                }
+            listing.root =
+                Some(shared.map_or_else(|| listing.root.as_ref().map_or(fixed, |_| PathBuf::new()), Path::to_owned));
+            for file in in_each(&*store, matches, |path| store.data_files(path))? {
+                let whole = absolute(&file.path).map_err(failed)?;
+                listing.files.push((DataFile::stored(store.clone(), file, None), Some(whole)));
             }
         }
         Ok(listing)
@@ -58,7 +67,7 @@ impl Listing {
         self.root.as_deref()
     }
 
-    /// The files, each with its absolute path if it lies on disk.
+    /// The files, each with its absolute path or URL if it has one.
     pub fn files(&self) -> &[(DataFile, Option<PathBuf>)] {
         &self.files
     }
@@ -76,5 +85,8 @@ impl Listing {
 }
 
 fn absolute(path: &Path) -> io::Result<PathBuf> {
+    if Url::is_url(path) {
+        return Ok(Url::parse(path)?.to_string().into());
+    }
     Ok(std::path::absolute(Path::new(".").join(path))?.components().collect())
 }

@@ -3,7 +3,8 @@
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use super::{Entry, EntryKind, Store, Url};
+use crate::{Error, Result, parallel};
 
 const MAX_CHOICES: usize = 10_000;
 
@@ -26,22 +27,100 @@ pub fn matching_paths(pattern: &Path) -> Result<Vec<PathBuf>> {
     if pattern.symlink_metadata().is_ok() {
         return Ok(vec![pattern.to_owned()]);
     }
-    let text = pattern.to_string_lossy();
-    let choices = |group: &str| group.split('}').next().unwrap_or_default().split(',').count();
-    if text.split('{').skip(1).map(choices).fold(1, usize::saturating_mul) > MAX_CHOICES {
-        return Err(Error::limit(format!("a pattern's braces may make at most {MAX_CHOICES} paths")).in_file(text));
+    let mut paths = Vec::new();
+    for text in choices(&pattern.to_string_lossy())? {
+        if Path::new(&text).symlink_metadata().is_ok() {
+            paths.push(text.into());
+            continue;
+        }
+        for path in glob::glob(&text).map_err(|error| Error::invalid(error).in_file(&text))? {
+            paths.push(path.map_err(|error| Error::from(std::io::Error::from(error)).in_file(&text))?);
+        }
     }
-    if let Some((before, rest)) = text.split_once('{')
-        && let Some((choices, after)) = rest.split_once('}')
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
+}
+
+/// The patterns that the braces in `pattern` stand for.
+fn choices(pattern: &str) -> Result<Vec<String>> {
+    let (mut made, mut rest) = (vec![String::new()], pattern);
+    while let Some((before, inside)) = rest.split_once('{')
+        && let Some((group, after)) = inside.split_once('}')
     {
-        let each = choices.split(',').map(|choice| matching_paths(Path::new(&format!("{before}{choice}{after}"))));
-        let mut paths = each.collect::<Result<Vec<_>>>()?.concat();
-        paths.sort();
-        paths.dedup();
-        return Ok(paths);
+        if made.len().saturating_mul(group.split(',').count()) > MAX_CHOICES {
+            let cause = format!("a pattern's braces may make at most {MAX_CHOICES} paths");
+            return Err(Error::limit(cause).in_file(pattern));
+        }
+        let longer =
+            |start: &String| group.split(',').map(|choice| format!("{start}{before}{choice}")).collect::<Vec<_>>();
+        (made, rest) = (made.iter().flat_map(longer).collect(), after);
     }
-    let paths = glob::glob(&text).map_err(|error| Error::invalid(error).in_file(&text))?;
-    paths.map(|path| path.map_err(|error| Error::from(std::io::Error::from(error)).in_file(&text))).collect()
+    Ok(made.into_iter().map(|start| start + rest).collect())
+}
+
+/// What a URL's pattern names, found by listing each folder in which a name has a wildcard.
+pub(super) fn matches_by_listing(store: &(impl Store + ?Sized), pattern: &Path) -> Result<Vec<Entry>> {
+    let (itself, text) = (store.entry(pattern)?, pattern.to_string_lossy());
+    if itself.is_some() || !text.contains(['*', '?', '[', '{']) {
+        return Ok(itself.into_iter().collect());
+    }
+    let mut found = Vec::new();
+    for choice in choices(&text)? {
+        let url = Url::parse(Path::new(&choice))?;
+        let root = Url { key: String::new(), ..url.clone() }.to_string().into();
+        let mut level = vec![Entry { path: root, kind: EntryKind::Folder, ..Entry::default() }];
+        let mut names = url.key.split('/').peekable();
+        while let Some(name) = names.next() {
+            level.retain(Entry::is_folder);
+            if name == "**" {
+                let mut deeper = level.clone();
+                while !deeper.is_empty() {
+                    deeper = in_each(store, deeper, |folder| store.children(folder))?;
+                    deeper.retain(Entry::is_folder);
+                    level.extend(deeper.iter().cloned());
+                }
+            } else if name.contains(['*', '?', '[']) {
+                let wanted = glob::Pattern::new(name).map_err(|error| Error::invalid(error).in_file(&text))?;
+                level = in_each(store, level, |folder| store.children(folder))?;
+                level.retain(|child| wanted.matches(&child.name().to_string_lossy()));
+            } else if names.peek().is_some() {
+                level.iter_mut().for_each(|folder| folder.path.push(name));
+            } else {
+                level = in_each(store, level, |folder| Ok(store.entry(&folder.join(name))?.into_iter().collect()))?;
+            }
+        }
+        found.extend(level.into_iter().filter(|entry| entry.is_folder() || !choice.ends_with('/')));
+    }
+    found.sort_by(|a, b| a.path.cmp(&b.path));
+    found.dedup();
+    Ok(found)
+}
+
+/// All that `list` finds in each of `folders`, in their order.
+pub(crate) fn in_each(
+    store: &(impl Store + ?Sized),
+    folders: Vec<Entry>,
+    list: impl Fn(&Path) -> Result<Vec<Entry>> + Sync,
+) -> Result<Vec<Entry>> {
+    let list = |entry: Entry| if entry.is_file() { Ok(vec![entry]) } else { list(&entry.path) };
+    Ok(parallel::map(store.concurrency(), folders, list).into_iter().collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Whether `file`, which lies under `folder`, holds data by all the names between. A transactional layout is refused.
+pub fn is_data_below(folder: &Path, file: &Path) -> Result<bool> {
+    let below = || file.ancestors().take_while(|above| *above != folder);
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if !below().all(|path| is_data_name(name(path).as_bytes())) {
+        return Ok(false);
+    }
+    below().skip(1).find(|path| is_transactional(&name(path))).map_or(Ok(true), |path| Err(transactional(path)))
+}
+
+fn transactional(folder: &Path) -> Error {
+    let cause = "this folder belongs to a transactional (ACID) table, whose files are not plain rows; \
+                 copy the table to a plain one in Hive first";
+    Error::unsupported(cause).in_file(folder.display())
 }
 
 fn collect(path: PathBuf, files: &mut Vec<(PathBuf, Metadata)>) -> Result<()> {
@@ -61,9 +140,7 @@ fn collect(path: PathBuf, files: &mut Vec<(PathBuf, Metadata)>) -> Result<()> {
     for name in names {
         let child = path.join(&name);
         if is_transactional(&name.to_string_lossy()) && child.is_dir() {
-            let cause = "this folder belongs to a transactional (ACID) table, whose files are not plain rows; \
-                         copy the table to a plain one in Hive first";
-            return Err(Error::unsupported(cause).in_file(child.display()));
+            return Err(transactional(&child));
         }
         collect(child, files)?;
     }

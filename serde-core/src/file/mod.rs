@@ -1,14 +1,24 @@
 //! Files to read, wherever they are stored.
 
+mod disk;
 mod listing;
+mod lookahead;
+mod store;
+mod url;
 
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use listing::{is_data_name, list_data_files, matching_paths};
+pub use disk::Disk;
+pub(crate) use listing::in_each;
+pub use listing::{is_data_below, is_data_name, list_data_files, matching_paths};
+pub(crate) use lookahead::Lookahead;
+pub use store::{Batches, Entry, EntryKind, PRIVATE_PREFIX, Store, Trail};
+pub use url::Url;
 
 use crate::{Error, Location, Result};
 
@@ -19,6 +29,14 @@ const HEAD_BYTES: u64 = 4096;
 pub trait ReadAt: Send + Sync {
     /// Fills `buffer` from `offset`, or fails.
     fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+
+    /// Whether a read that was not foreseen costs a round trip over a network.
+    fn is_distant(&self) -> bool {
+        false
+    }
+
+    /// Takes the hint of [`OpenFile::will_read`].
+    fn will_read(&self, _ranges: &[Range<u64>]) {}
 }
 
 impl ReadAt for File {
@@ -41,6 +59,8 @@ pub struct DataFile {
     name: Arc<str>,
     size: u64,
     open: Arc<Opener>,
+    /// Whether opening it only sends requests, which makes it worth opening early.
+    is_distant: bool,
 }
 
 impl DataFile {
@@ -50,7 +70,7 @@ impl DataFile {
         size: u64,
         open: impl Fn() -> io::Result<Arc<dyn ReadAt>> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), size, open: Arc::new(open) }
+        Self { name: name.into(), size, open: Arc::new(open), is_distant: false }
     }
 
     /// A file on disk.
@@ -94,8 +114,12 @@ impl DataFile {
 
     /// Opens the file.
     pub fn open(&self) -> Result<OpenFile> {
+        self.open_from((self.open)())
+    }
+
+    fn open_from(&self, source: io::Result<Arc<dyn ReadAt>>) -> Result<OpenFile> {
         let opened = || -> io::Result<OpenFile> {
-            let source = (self.open)()?;
+            let source = source?;
             let mut head = vec![0; self.size.min(HEAD_BYTES) as usize];
             source.read_exact_at(&mut head, 0)?;
             Ok(OpenFile { name: self.name.clone(), size: self.size, head: head.into(), source })
@@ -141,6 +165,21 @@ impl OpenFile {
         &self.head
     }
 
+    /// Whether a read that [`will_read`](Self::will_read) did not announce costs a round trip over a network.
+    pub fn is_distant(&self) -> bool {
+        self.source.is_distant()
+    }
+
+    /// Says that these ranges will be read side by side, each from its start to its end, after those of earlier calls.
+    ///
+    /// A distant file fetches them ahead of time, and nothing between them. One that gets no such hint expects to be
+    /// read to its end. On disk, `ranges` is not even looked at.
+    pub fn will_read(&self, ranges: impl IntoIterator<Item = Range<u64>>) {
+        if self.is_distant() {
+            self.source.will_read(&ranges.into_iter().collect::<Vec<_>>());
+        }
+    }
+
     /// Fills `buffer` from `offset`.
     pub fn read_into(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         let end = self.end_of(offset, buffer.len() as u64)?;
@@ -173,6 +212,20 @@ impl OpenFile {
             );
             Error::malformed(cause).at(Location::Byte(offset))
         })
+    }
+}
+
+impl ReadAt for OpenFile {
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        Ok(self.read_into(offset, buffer)?)
+    }
+
+    fn is_distant(&self) -> bool {
+        self.source.is_distant()
+    }
+
+    fn will_read(&self, ranges: &[Range<u64>]) {
+        self.source.will_read(ranges);
     }
 }
 

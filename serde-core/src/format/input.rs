@@ -53,6 +53,11 @@ pub trait InputFormat: Send + Sync {
         Ok(())
     }
 
+    /// The same, for a format whose properties may name a [file](Registry::file), such as a schema.
+    fn prepare_with(&self, table: &mut TableDef, _registry: &Registry) -> Result<()> {
+        self.prepare(table)
+    }
+
     /// Whether `file` bears this format's signature, or `None` if the format has none.
     ///
     /// Text may start with any few letters, so look at more than those.

@@ -76,7 +76,7 @@ impl Registry {
         }
         let (serde, input_format, output_format) = (serde.into(), input_format.into(), output_format.into());
         let mut definition = TableDef { serde, input_format, output_format, ..definition.clone() };
-        input.prepare(&mut definition)?;
+        input.prepare_with(&mut definition, self)?;
         let TableDef { schema, properties, settings, .. } = &definition;
         let setup = SerDeSetup { schema, properties, settings, line_separated: output.separates_by_lines() };
         let serde = factory.filter(|_| own.is_empty()).map(|make| make(setup)).transpose()?;

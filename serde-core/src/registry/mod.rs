@@ -3,6 +3,7 @@
 mod files;
 mod format;
 mod named;
+mod stores;
 
 use std::sync::Arc;
 
@@ -12,12 +13,12 @@ use named::Named;
 use crate::function::Functions;
 use crate::infer::Inference;
 use crate::{
-    Codec, Description, Error, InputFormat, OpenFile, OutputFormat, Result, Schema, SerDe, SerDeSetup, TableDef,
+    Codec, Description, Error, InputFormat, OpenFile, OutputFormat, Result, Schema, SerDe, SerDeSetup, Store, TableDef,
 };
 
 type SerDeFactory = Arc<dyn Fn(SerDeSetup<'_>) -> Result<Box<dyn SerDe>> + Send + Sync>;
 
-/// SerDes, containers, codecs and functions, by name in any letter case. An ordinary value, cheap to clone.
+/// SerDes, containers, codecs, stores and functions, by name in any letter case. An ordinary value, cheap to clone.
 ///
 /// Each is added under a list of names. The first is the one that is stored and shown, so for anything that Hive has
 /// too it is Hive's class name.
@@ -32,6 +33,7 @@ pub(crate) struct Entries {
     pub outputs: Named<Arc<dyn OutputFormat>>,
     pub codecs: Named<Arc<dyn Codec>>,
     pub inferences: Named<Arc<dyn Inference>>,
+    stores: Named<Arc<dyn Store>>,
     functions: Functions,
     default_format: String,
 }

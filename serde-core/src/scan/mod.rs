@@ -20,6 +20,7 @@ pub use predicate::{Comparison, Predicate, Statistics};
 pub use request::{ReadRequest, RowFilter, ScanOptions};
 pub use wanted::Wanted;
 
+use crate::file::Lookahead;
 use crate::parallel::{self, Emit, Lane, Scratch, Source, Task};
 use crate::{Block, DataFile, Error, Location, Result, Split, guard};
 
@@ -30,6 +31,7 @@ pub struct Scan {
     tally: Mutex<Tally>,
     progress: Arc<AtomicU64>,
     budget: Budget,
+    lookahead: Lookahead,
 }
 
 impl Scan {
@@ -110,7 +112,12 @@ impl Source for Scan {
             return Ok(Box::new(std::iter::empty()));
         }
         let splits = guard::decoding(|| {
-            let file = file.open()?;
+            let listed = |lane| {
+                self.files
+                    .get(lane)
+                    .map(|(file, request): &(_, Arc<ReadRequest>)| (file, !request.table().names_columns()))
+            };
+            let file = self.lookahead.open(lane, listed)?;
             request.table().check_format(&file)?;
             request.table().input()?.splits(file, request)
         });

@@ -3,9 +3,10 @@
 mod staging;
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::path::Path;
 
-use hivelet_serde::{Error, ErrorKind, Result};
+use hivelet_serde::{Entry, Error, ErrorKind, Result};
 use staging::Staged;
 
 use super::Run;
@@ -15,7 +16,7 @@ use crate::Session;
 use crate::catalog::{Catalog, Column, Partition, Table};
 use crate::planner::{self, Planned, Planner};
 use crate::session::tables::Reads;
-use crate::warehouse::{self, Commit};
+use crate::warehouse::Commit;
 
 /// How often a statement starts again because others changed what it had relied on.
 const MAX_ATTEMPTS: usize = 100;
@@ -75,8 +76,9 @@ impl Target {
                 }
             }
             if let Some(read) = reads.files_in(folder).filter(|_| self.kind == Kind::Overwrite) {
-                let present: HashSet<_> = warehouse::list(folder)?.map(|(id, _)| id).collect();
-                if !read.iter().all(|file| present.contains(file)) {
+                let present = session.warehouse.stores.data_files(folder)?;
+                let present: HashSet<_> = present.iter().map(|file| (&file.path, &file.version)).collect();
+                if !read.iter().all(|file| present.contains(&(&file.path, &file.version))) {
                     return Ok(false);
                 }
             }
@@ -94,8 +96,9 @@ impl Target {
             let replaced = staged.iter().filter_map(|staged| staged.before.clone());
             commit.remember(&table, &replaced.collect::<Vec<_>>(), false);
         }
+        commit.look_at(staged.iter().map(|staged| staged.folder.clone()))?;
         for Staged { folder, files, .. } in staged {
-            if self.kind == Kind::Append && table.flag("immutable") && warehouse::list(folder)?.next().is_some() {
+            if self.kind == Kind::Append && table.flag("immutable") && !commit.stores.data_files(folder)?.is_empty() {
                 let cause = format!("{} is immutable and has files, so only OVERWRITE can write to it", self.name());
                 return Err(Error::invalid(cause));
             }
@@ -104,9 +107,11 @@ impl Target {
                 let read = reads.files_in(folder);
                 let top = |path: &Path| Some(folder.join(path.strip_prefix(folder).ok()?.components().next()?));
                 let read: Option<HashSet<_>> =
-                    read.map(|files| files.iter().filter_map(|(path, _)| top(path)).collect());
-                let keep = |path: &Path| {
-                    path.is_file() && is_data(path) && read.as_ref().is_some_and(|read| !read.contains(path))
+                    read.map(|files| files.iter().filter_map(|file| top(&file.path)).collect());
+                let keep = |found: &Entry| {
+                    found.is_file()
+                        && is_data(&found.path)
+                        && read.as_ref().is_some_and(|read| !read.contains(&found.path))
                 };
                 let owner = (self.kind != Kind::Directory).then_some(&table);
                 commit.empty_folder(folder, owner, disposal(&table, false), &keep)?;
@@ -167,8 +172,11 @@ impl Run<'_> {
                     }
                 }
                 staged.iter().try_for_each(|(target, staged)| target.publish(commit, staged, &reads)).map(|()| true)
-            })?;
-            if committed {
+            });
+            // A writer from outside this warehouse came first.
+            let is_overtaken =
+                committed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io(io::ErrorKind::Interrupted));
+            if !is_overtaken && committed? {
                 self.summary.written = Some(rows);
                 self.report_bad_values(&context);
                 return self.print_header(&last.planned);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow_row::{RowConverter, SortField};
 use foldhash::HashMap;
@@ -16,7 +17,7 @@ use crate::execution::Context;
 use crate::session::settings::{NULL_PARTITION_NAME, PARTITION_LIMITS};
 use crate::statements::create::position;
 use crate::statements::partitions::new_partition;
-use crate::warehouse::{Job, check_writable, files};
+use crate::warehouse::{Job, Stores};
 
 /// The new files of one folder.
 pub(super) struct Staged {
@@ -33,6 +34,7 @@ pub(super) struct Staged {
 struct Folders<'a> {
     target: &'a Target,
     warehouse_root: &'a std::path::Path,
+    stores: &'a Stores,
     /// What stands for NULL and the empty string in a folder's name.
     null_name: Option<String>,
     /// Where the files are made.
@@ -42,6 +44,8 @@ struct Folders<'a> {
     /// For each storage that a known partition has, and for none: the storage that is written, and its encoder.
     formats: HashMap<Option<usize>, Result<(Arc<Storage>, FileEncoder)>>,
     folders: Vec<(Staged, FileEncoder)>,
+    /// Whether each file has been started.
+    started: Vec<AtomicBool>,
     by_name: HashMap<String, usize>,
     by_key: HashMap<Box<[u8]>, usize>,
     /// The most folders there may be, and the setting that says so.
@@ -69,7 +73,7 @@ pub(super) fn stage(
         let written = writer.finish()?;
         *rows += written;
         if written == 0 && target.kind == Kind::Append {
-            folders.folders[0].0.files.clear();
+            session.warehouse.stores.sync(folders.folders[0].0.files.drain(..).map(|(path, _)| path))?;
         }
     } else {
         let hashed = table.storage.buckets.iter().flat_map(|buckets| &buckets.columns);
@@ -95,8 +99,8 @@ pub(super) fn stage(
         })?;
         router.finish(&folders)?;
         // Hive finds a bucket by its file's place in the folder, so an empty one needs a file too.
-        for (index, (path, _)) in folders.folders.iter().flat_map(|(staged, _)| &staged.files).enumerate() {
-            if buckets > 1 && !files::exists(path)? {
+        for (index, started) in folders.started.iter().enumerate() {
+            if buckets > 1 && !started.load(Relaxed) {
                 session.control.check()?;
                 folders.open(index as FileIndex)?.finish()?;
             }
@@ -104,26 +108,32 @@ pub(super) fn stage(
     }
     let mut staged: Vec<_> = folders.folders.into_iter().map(|(staged, _)| staged).collect();
     staged.sort_by(|a, b| a.folder.cmp(&b.folder));
-    files::sync(staged.iter().flat_map(|staged| &staged.files).map(|(path, _)| path))?;
+    session.warehouse.stores.sync(staged.iter().flat_map(|staged| &staged.files).map(|(path, _)| path))?;
     Ok(staged)
 }
 
 impl<'a> Folders<'a> {
     fn new(session: &'a Session, context: &Context, job: &Job, target: &'a Target) -> Result<Self> {
         let table = &target.table;
-        let folder = session.warehouse.path(table.location.as_ref().expect("only views have no location"))?;
-        check_writable(&folder)?;
+        // The one partition that a statement names may lie in another store than its table.
+        let only = target.known.values().next().filter(|_| target.dynamic_keys().next().is_none());
+        let location = only.map_or(&table.location, |partition| &partition.location);
+        let folder = session.warehouse.path(location.as_ref().expect("only views have no location"))?;
+        let stores = &*session.warehouse.stores;
+        stores.check_writable(&folder)?;
         let mut formats = HashMap::from_iter([(format_key(None), Ok(format_for(session, table, None)?))]);
         // A partition that cannot take rows is an error only if it gets some.
         for partition in target.known.values().map(Some).filter(|_| target.kind == Kind::Append) {
             formats.entry(format_key(partition)).or_insert_with(|| format_for(session, table, partition));
         }
         let staging = job.stage(&folder)?;
-        files::make_folder(&staging)?;
+        stores.prepare_folder(&staging)?;
         let limits = PARTITION_LIMITS.into_iter().filter_map(|name| Some((session.settings.number(name)?, name)));
         Ok(Self {
             target,
             warehouse_root: session.warehouse.root(),
+            stores,
+            started: Vec::new(),
             null_name: session.get(NULL_PARTITION_NAME),
             staging,
             buckets: table.storage.buckets.as_ref().map_or(1, |buckets| buckets.count as usize),
@@ -178,6 +188,7 @@ impl<'a> Folders<'a> {
             Staged { before: old.cloned(), partition, folder, files: (0..self.buckets).map(file).collect() },
             encoder.clone(),
         ));
+        self.started.resize_with(self.folders.len() * self.buckets, AtomicBool::default);
         Ok(index)
     }
 }
@@ -197,6 +208,7 @@ fn format_key(partition: Option<&Partition>) -> Option<usize> {
 impl Files for Folders<'_> {
     fn open(&self, file: FileIndex) -> Result<Writer> {
         let (staged, encoder) = &self.folders[file as usize / self.buckets];
-        Writer::new(encoder, files::create(&staged.files[file as usize % self.buckets].0)?, self.threads)
+        self.started[file as usize].store(true, Relaxed);
+        Writer::new(encoder, self.stores.create(&staged.files[file as usize % self.buckets].0)?, self.threads)
     }
 }

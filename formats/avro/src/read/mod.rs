@@ -136,9 +136,9 @@ impl InputFormat for Input {
         &[SERDE]
     }
 
-    fn prepare(&self, table: &mut TableDef) -> Result<()> {
+    fn prepare_with(&self, table: &mut TableDef, registry: &Registry) -> Result<()> {
         Clock::writer_zone(None, table)?;
-        schema::prepare(table)
+        schema::prepare(table, registry)
     }
 
     fn recognizes(&self, file: &OpenFile) -> Option<bool> {

@@ -1,6 +1,9 @@
 //! A table whose columns come from `avro.schema.literal` or `avro.schema.url`.
 
-use hivelet_serde::{DataType, Error, Field, Result, TableDef};
+use std::io::read_to_string;
+use std::path::Path;
+
+use hivelet_serde::{DataType, Error, Field, Registry, Result, TableDef, Url};
 
 use super::Schema;
 
@@ -8,12 +11,15 @@ use super::Schema;
 const DECLARED: &str = "avro.schema.declared";
 
 /// Gives `table` the columns of the schema that it declares, if it declares one.
-pub fn prepare(table: &mut TableDef) -> Result<()> {
+pub fn prepare(table: &mut TableDef, registry: &Registry) -> Result<()> {
     table.settings.remove(DECLARED);
     let property = |key| table.properties.get(key).filter(|value| !matches!(value.trim(), "" | "none"));
-    let text = match (property("avro.schema.literal"), property("avro.schema.url")) {
+    let url = property("avro.schema.url").map(str::trim);
+    // Even a URL that is not used must not bring a password into a catalog.
+    url.map(Path::new).filter(|url| Url::is_url(url)).map(Url::parse).transpose()?;
+    let text = match (property("avro.schema.literal"), url) {
         (Some(literal), _) => literal.to_owned(),
-        (None, Some(url)) => fetch(url.trim())?,
+        (None, Some(url)) => fetch(url, registry)?,
         (None, None) => return Ok(()),
     };
     let schema = Schema::parse(&text)?;
@@ -31,14 +37,10 @@ pub fn declared_text(table: &TableDef) -> Option<&str> {
     table.settings.get(DECLARED)
 }
 
-fn fetch(url: &str) -> Result<String> {
+fn fetch(url: &str, registry: &Registry) -> Result<String> {
     let path = url.strip_prefix("file://").or(url.strip_prefix("file:")).unwrap_or(url);
-    if path.contains("://") {
-        let cure = "copy it to a local file, or give it as avro.schema.literal";
-        return Err(Error::unsupported(format!("avro.schema.url is '{url}', which is not on this machine; {cure}")));
-    }
-    std::fs::read_to_string(path)
-        .map_err(|error| Error::from(error).context("avro.schema.url cannot be read").in_file(path))
+    let read = || Ok(read_to_string(registry.file(path)?.open()?.stream(0))?);
+    read().map_err(|error: Error| error.context("avro.schema.url cannot be read").in_file(path))
 }
 
 fn in_lower_case(data_type: &DataType) -> DataType {

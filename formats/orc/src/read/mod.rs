@@ -39,6 +39,11 @@ impl InputFormat for Orc {
         if tail.footer.stripes.is_empty() {
             return Ok(Box::new(std::iter::empty()));
         }
+        let footer_of = |place: &StripeInformation| {
+            let start = place.offset() + place.index_length() + place.data_length();
+            start..start + place.footer_length()
+        };
+        tail.source.file.will_read(tail.footer.stripes.iter().map(footer_of));
         let scan = Arc::new(FileScan::new(tail, request.clone())?);
         let metadata = if request.predicate().is_some() { scan.tail.metadata()? } else { Metadata::default() };
         let statistics = Some(metadata.stripes).filter(|all| all.len() == scan.tail.footer.stripes.len());

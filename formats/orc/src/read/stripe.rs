@@ -96,6 +96,13 @@ impl Stripe {
         self.scan.tail.has_integer_decimals() && matches!(node.data_type, DataType::Decimal { precision: ..=18, .. })
     }
 
+    /// Tells a distant file that these streams of the decoded columns will be read.
+    pub fn announce(&self, kinds: &[StreamKind]) {
+        let streams =
+            self.scan.plan.nodes().flat_map(|node| kinds.iter().filter_map(move |&kind| self.stream(node.id, kind)));
+        self.scan.tail.source.file.will_read(streams.map(|extent| extent.start..extent.end));
+    }
+
     /// The size in the file of all that is decoded.
     pub fn wanted_bytes(&self) -> u64 {
         let kinds = [StreamKind::Present, StreamKind::Data, StreamKind::Length, StreamKind::Secondary];
@@ -118,6 +125,7 @@ impl Stripe {
         if !(1..self.rows).contains(&stride) || self.has_null_rows() || scan.plan.nodes().next().is_none() {
             return Ok(());
         }
+        self.announce(&[StreamKind::RowIndex]);
         let mut found = Vec::new();
         for node in scan.plan.nodes() {
             let Some(marks) = self.index(node.id)?.and_then(|entries| self.marks(node, &entries)) else {

@@ -66,6 +66,7 @@ impl FileReader {
 impl InputFormat for Input {
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
         let (reader, mut rows) = (Arc::new(FileReader::open(file, request)?), 0u64);
+        reader.announce_chunks();
         Ok(Box::new((0..reader.metadata.num_row_groups()).flat_map(move |index| {
             let splits = reader.splits_of_group(index, rows);
             rows = rows.saturating_add(reader.metadata.row_group(index).num_rows() as u64);

@@ -13,7 +13,7 @@ use crate::thrift::{FALSE, STRUCT};
 use crate::{codec, damaged};
 
 /// Reading this much more than was asked for usually brings the next header, or many small pages.
-const READ_AHEAD: usize = 8 << 10;
+pub const READ_AHEAD: usize = 8 << 10;
 /// Headers are small, except for the bounds of long strings.
 const MAX_HEADER: usize = 16 << 20;
 

@@ -54,7 +54,7 @@ impl FileReader {
         Ok(possible)
     }
 
-    fn group_statistics(&self, group: &RowGroupMetaData, column: usize) -> Option<Statistics> {
+    pub(super) fn group_statistics(&self, group: &RowGroupMetaData, column: usize) -> Option<Statistics> {
         let plan = self.plan(column)?;
         if plan.leaves.is_empty() {
             return Some(Statistics { bounds: None, may_have_nulls: true, may_have_values: false });

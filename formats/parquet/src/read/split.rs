@@ -10,7 +10,7 @@ use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::FileReader;
 use super::leaf::{LeafReader, Shared};
-use super::page::Window;
+use super::page::{self, READ_AHEAD, Window};
 use super::page_index::{self, PageStart};
 use super::plan::{ColumnPlan, Leaf};
 use crate::damaged;
@@ -41,6 +41,22 @@ fn decoded_size(chunk: &ColumnChunkMetaData) -> u64 {
 impl FileReader {
     fn leaves(&self) -> impl Iterator<Item = &Leaf> {
         self.plans.iter().flat_map(|plan| &plan.leaves)
+    }
+
+    /// Tells a distant file which column chunks will be read.
+    pub(super) fn announce_chunks(&self) {
+        if !self.file.is_distant() {
+            return;
+        }
+        for group in self.metadata.row_groups() {
+            let may_match = self
+                .request
+                .predicate()
+                .is_none_or(|test| test.may_match(&mut |column| self.group_statistics(group, column)));
+            let chunks =
+                self.leaves().filter(|_| may_match).filter_map(|leaf| page::extent(group.column(leaf.index)).ok());
+            self.file.will_read(chunks.map(|chunk| chunk.start..chunk.end + READ_AHEAD as u64));
+        }
     }
 
     pub(super) fn splits_of_group(self: &Arc<Self>, index: usize, first_row: u64) -> Result<Vec<Split>> {
@@ -82,7 +98,8 @@ impl FileReader {
         let mut buffer = Vec::new();
         let mut window = Window::new(&self.file, self.request.table().registry(), &mut buffer);
         let pages = |chunk: &&ColumnChunkMetaData| match page_index::indexed_pages(&self.file, chunk, rows)? {
-            pages if pages.is_empty() => page_index::walk_pages(&mut window, chunk, rows),
+            // To walk the pages of a distant chunk is to fetch it twice.
+            pages if pages.is_empty() && !self.file.is_distant() => page_index::walk_pages(&mut window, chunk, rows),
             pages => Ok(pages),
         };
         chunks.iter().map(pages).collect()

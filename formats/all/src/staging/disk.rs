@@ -1,17 +1,18 @@
-//! Making a file or a folder appear whole, or not at all.
+//! Staging on disk, where a rename puts a file or a folder in place.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use hivelet_serde::{Error, ErrorKind, Result};
+use hivelet_serde::{Error, PRIVATE_PREFIX, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
 
+use super::{Create, IS_FOLDER, IS_READ, Staging, exists};
 use crate::output::Options;
 
-/// A hidden folder beside the target, which is removed with all that is left in it.
-pub(crate) struct Staging {
+pub(super) struct OnDisk {
     folder: TempDir,
     target: PathBuf,
     overwrite: bool,
@@ -24,12 +25,8 @@ pub(crate) fn is_device(path: &Path) -> bool {
         || path.starts_with("/dev/fd")
 }
 
-fn exists() -> Error {
-    Error::new(ErrorKind::Io(io::ErrorKind::AlreadyExists), "this exists already; say --overwrite to replace it")
-}
-
 /// The real path of a target that may be written.
-pub(crate) fn check(path: &Path, options: &Options) -> Result<PathBuf> {
+pub(super) fn check(path: &Path, options: &Options) -> Result<PathBuf> {
     let checked = || {
         let Ok(real) = path.canonicalize() else {
             let folder = Path::new(".").join(path.parent().unwrap_or(path)).canonicalize();
@@ -38,9 +35,9 @@ pub(crate) fn check(path: &Path, options: &Options) -> Result<PathBuf> {
         };
         let holds = |inner: &PathBuf| inner.canonicalize().is_ok_and(|inner| inner.starts_with(&real));
         if options.inputs.iter().any(holds) {
-            Err(Error::invalid("this is, or holds, a file that is being read; write somewhere else"))
+            Err(Error::invalid(IS_READ))
         } else if real.is_dir() && !options.makes_folder(path) {
-            Err(Error::invalid("this is a folder; name a file, or end the name with / to write a folder"))
+            Err(Error::invalid(IS_FOLDER))
         } else if [std::env::current_dir().ok(), std::env::home_dir()].iter().flatten().any(holds) {
             Err(Error::invalid("this holds the working folder or the home folder, so it is never replaced"))
         } else if options.overwrite || is_empty_folder(&real) {
@@ -56,25 +53,34 @@ fn is_empty_folder(path: &Path) -> bool {
     path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
-impl Staging {
+impl OnDisk {
     pub fn new(path: &Path, options: &Options) -> Result<Self> {
         let target = check(path, options)?;
-        let folder = tempfile::Builder::new().prefix(".hivelet-").tempdir_in(target.parent().unwrap_or(&target))?;
+        let folder = tempfile::Builder::new().prefix(PRIVATE_PREFIX).tempdir_in(target.parent().unwrap_or(&target))?;
+        if options.makes_folder(path) {
+            fs::create_dir(folder.path().join("new"))?;
+        }
         Ok(Self { folder, target, overwrite: options.overwrite })
     }
+}
 
-    /// Where temporary files may go.
-    pub fn scratch(&self) -> &Path {
-        self.folder.path()
+impl Staging for OnDisk {
+    fn scratch(&self) -> PathBuf {
+        self.folder.path().into()
     }
 
-    /// Where the file or folder is to be made.
-    pub fn path(&self) -> PathBuf {
+    fn path(&self) -> PathBuf {
         self.scratch().join("new")
     }
 
-    /// Moves what was made into place, and gives its files.
-    pub fn publish(self) -> Result<Vec<PathBuf>> {
+    fn creator(&self) -> Create {
+        Arc::new(|path| {
+            path.parent().map(fs::create_dir_all).transpose()?;
+            Ok(Box::new(File::create_new(path)?))
+        })
+    }
+
+    fn publish(self: Box<Self>) -> Result<Vec<PathBuf>> {
         let (new, target) = (self.path(), &self.target);
         let files: Vec<_> = hivelet_serde::list_data_files(&new)?.into_iter().map(|(path, _)| path).collect();
         let rename = |flags| renameat_with(CWD, &new, CWD, target, flags).map_err(io::Error::from);

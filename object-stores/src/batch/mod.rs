@@ -1,0 +1,171 @@
+//! Moving many objects in one step, as hivelet's listings see it, where there is no rename.
+//!
+//! 1. A *record* lists the moves, and a *marker* in each folder that they touch names the record.
+//! 2. The objects are copied: first to free keys, which puts the old ones in safety, and then over old ones.
+//! 3. The originals that are left are deleted.
+//! 4. The record is marked as over, which is the moment that the moves happen. The markers and the record go.
+//!
+//! A listing that meets a marker shows its folder as it was before step 1. So nothing has to be done after a crash
+//! until the next write, which undoes the batch once its writer has stopped showing signs of life.
+
+mod plan;
+mod view;
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use hivelet_serde::{Control, Error, PRIVATE_PREFIX, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::bucket::{Bucket, Object, for_all, join, split};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// The name of its markers, and the folders that have one.
+    marker: String,
+    folders: BTreeSet<String>,
+    moves: Vec<Move>,
+    is_over: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Move {
+    from: Object,
+    to: String,
+}
+
+fn is_marker(key: &str) -> bool {
+    split(key).1.strip_prefix(PRIVATE_PREFIX).is_some_and(|name| name.starts_with("commit-"))
+}
+
+/// The object that changes for as long as the writer of a record runs.
+fn pulse_of(record: &str) -> String {
+    format!("{record}.pulse")
+}
+
+impl Record {
+    fn markers(&self) -> impl Iterator<Item = String> {
+        self.folders.iter().map(|folder| join(folder, &self.marker))
+    }
+
+    /// The moves to free keys, and those to keys that the former have left.
+    fn waves(&self) -> (Vec<&Move>, Vec<&Move>) {
+        let sources: HashSet<_> = self.moves.iter().map(|step| &step.from.key).collect();
+        self.moves.iter().partition(|step| !sources.contains(&step.to))
+    }
+}
+
+/// Shows other writers that a batch is in progress, until it is dropped.
+pub struct Pulse(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Pulse {
+    fn start(bucket: Arc<Bucket>, record: &str, lease: Duration) -> Result<Self> {
+        let (key, (sender, stop)) = (pulse_of(record), channel());
+        let beat = move || {
+            for count in (0u64..).take_while(|_| stop.recv_timeout(lease / 8) == Err(RecvTimeoutError::Timeout)) {
+                let _ = bucket.put(&key, count.to_string());
+            }
+        };
+        Ok(Self(Some((sender, std::thread::Builder::new().spawn(beat)?))))
+    }
+}
+
+impl Drop for Pulse {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.0.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Bucket {
+    /// Takes steps 1 to 3. A writer that shows no sign of life for the length of `lease` is taken for dead.
+    pub fn begin_batch(
+        self: &Arc<Self>,
+        key: &str,
+        moves: &[(String, String)],
+        lease: Duration,
+        control: &Control,
+    ) -> Result<Pulse> {
+        let pulse = Pulse::start(self.clone(), key, lease)?;
+        let record = self.claim(key, moves, lease, control)?;
+        let (first, second) = record.waves();
+        for wave in [&first, &second] {
+            let copy = |Move { from, to }: &&Move| {
+                control.check()?;
+                self.copy(from, to).map_err(|error| error.context(format!("cannot copy {} to {to}", from.key)))
+            };
+            for_all(wave, copy)?;
+        }
+        let replaced: HashSet<_> = second.iter().map(|step| &*step.to).collect();
+        self.delete(record.moves.iter().map(|step| &*step.from.key).filter(|key| !replaced.contains(key)))?;
+        match self.load(key)? {
+            Some(record) if !record.is_over => Ok(pulse),
+            _ => Err(Error::invalid("this write stood still for so long that another writer undid it")),
+        }
+    }
+
+    /// Takes step 4.
+    pub fn end_batch(&self, key: &str) -> Result<()> {
+        self.load(key)?.map_or(Ok(()), |record| self.close(key, record))
+    }
+
+    /// Takes back whichever of steps 1 to 3 were taken. It may itself be stopped and run again.
+    pub fn undo_batch(self: &Arc<Self>, key: &str) -> Result<()> {
+        let Some(record) = self.load(key)? else { return Ok(()) };
+        // Nothing is copied until every folder is marked, and no other writer has been kept out.
+        if !record.is_over && for_all(record.markers(), |marker| self.head(&marker))?.iter().all(Option::is_some) {
+            let (first, second) = record.waves();
+            let large = record.moves.iter().filter(|step| step.from.is_copied_by_upload());
+            for_all(large.flat_map(|step| [&step.from.key, &step.to]), |key| self.abort_upload(key))?;
+            let replaced: HashSet<_> = second.iter().map(|step| &step.to).collect();
+            // An object of another size is not this batch's copy, but one that some other program has put there.
+            let copy_of = |step: &Move| self.head(&step.to).map(|copy| copy.filter(|copy| copy.size == step.from.size));
+            let restore = |step: &&Move| {
+                let is_changed = |found: Object| found.tag != step.from.tag && replaced.contains(&found.key);
+                let copy = copy_of(step)?;
+                if let Some(copy) = copy.as_ref()
+                    && self.head(&step.from.key)?.is_none_or(is_changed)
+                {
+                    self.copy(copy, &step.from.key)?;
+                }
+                Ok(copy)
+            };
+            for_all(&second, restore)?;
+            let copies = for_all(&first, restore)?;
+            self.delete(copies.iter().flatten().map(|copy| &*copy.key))?;
+        }
+        self.close(key, record)
+    }
+
+    fn close(&self, key: &str, record: Record) -> Result<()> {
+        let record = Record { moves: Vec::new(), is_over: true, ..record };
+        self.save(key, &record)?;
+        self.delete(record.markers().collect::<Vec<_>>().iter().map(String::as_str))?;
+        self.delete([&*pulse_of(key), key])
+    }
+
+    fn save(&self, key: &str, record: &Record) -> Result<()> {
+        self.put(key, serde_json::to_vec(record).map_err(Error::invalid)?)
+    }
+
+    fn load(&self, key: &str) -> Result<Option<Record>> {
+        let damaged = |error| Error::malformed(format!("the record of a write, {key}, is damaged: {error}"));
+        self.get(key)?.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
+    }
+
+    /// The record that a marker names, with its key, unless that batch is over.
+    fn unfinished(&self, marker: &str) -> Result<Option<(String, Record)>> {
+        let Some(key) = self.get(marker)?.map(|key| String::from_utf8_lossy(&key).into_owned()) else {
+            return Ok(None);
+        };
+        Ok(self
+            .load(&key)?
+            .filter(|record| !record.is_over && record.marker == split(marker).1)
+            .map(|found| (key, found)))
+    }
+}
