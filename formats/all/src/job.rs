@@ -8,7 +8,7 @@ use hivelet_serde::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::output::Options;
-use crate::staging::{self, Staging};
+use crate::staging;
 
 /// What a [`Job`] does with the files that its folder has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ impl Job {
             if self.mode == Mode::Append && self.target.exists() {
                 return move_all(&files, &names, &self.target);
             }
-            let staging = Staging::new(&self.target.join(""), &self.mode.options())?;
+            let staging = staging::start(&self.target.join(""), &self.mode.options())?;
             move_all(&files, &names, &staging.path())?;
             staging.publish().map(drop)
         };

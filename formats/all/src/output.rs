@@ -137,7 +137,9 @@ impl Output {
         let registry = self.options.registry();
         self.options.format_for(&self.target, &registry)?;
         match &self.target {
-            Target::Path(path) if !crate::staging::is_device(path) => crate::staging::check(path, &self.options),
+            Target::Path(path) if !crate::staging::is_device(path) => {
+                crate::staging::check(path, &self.options).map(drop)
+            }
             _ => Ok(()),
         }
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use disk::is_device;
-use hivelet_serde::{Error, ErrorKind, Result, Sink};
+use hivelet_serde::{Error, ErrorKind, Result, Sink, Url};
 
 use crate::output::Options;
 
@@ -37,12 +37,12 @@ fn exists() -> Error {
     Error::new(ErrorKind::Io(io::ErrorKind::AlreadyExists), "this exists already; say --overwrite to replace it")
 }
 
-/// Fails unless `path` may be written.
-pub(crate) fn check(path: &Path, options: &Options) -> Result<()> {
+/// The real path of a target that may be written.
+pub(crate) fn check(path: &Path, options: &Options) -> Result<PathBuf> {
     let store = options.registry().store(path)?;
     let checked = match store.batches() {
-        Some(_) => bucket::check(&*store, path, options),
-        None => disk::check(path, options).map(drop),
+        Some(_) => bucket::check(&*store, path, options).and_then(|()| Ok(Url::parse(path)?.to_string().into())),
+        None => disk::check(path, options),
     };
     checked.map_err(|error| error.in_file(path.display()))
 }
