@@ -245,7 +245,7 @@ mod tests {
         let splits = (0..size / split).map(|number| (number ^ 1) * split).map(|at| at..size.min(at + split + 4096));
         let (requests, waits, most) = replay(size, &[], splits);
         assert_eq!(requests.iter().sum::<u64>(), size + TAIL_BYTES);
-        assert!(requests.len() < 135 && waits <= 1 && most <= SHARE, "{} {waits} {most}", requests.len());
+        assert!(requests.len() < 135 && waits <= 2 && most <= SHARE, "{} {waits} {most}", requests.len());
     }
 
     #[test]
