@@ -1,6 +1,7 @@
 //! RegexSerDe: the groups of a pattern are the columns.
 
 use hivelet_serde::java::{Captures, Regex};
+use hivelet_serde::{BlockWriter, Records, Span};
 use hivelet_serde::{DataType, Error, Result, Row, RowWriter, Schema, SerDe, SerDeSetup, Slot, Value, scalar};
 
 const OUTPUT_FORMAT: &str = "output.format.string";
@@ -41,6 +42,16 @@ impl RegexSerDe {
         Ok(Self { is_strict: false, template, ..Self::new(setup)? })
     }
 
+    fn check_groups(&self) -> Result<()> {
+        let (groups, columns) = (self.regex.group_count(), self.schema.len());
+        if self.is_strict && groups != columns {
+            return Err(Error::invalid(format!(
+                "'input.regex' has {groups} groups, but the table has {columns} columns"
+            )));
+        }
+        Ok(())
+    }
+
     fn group<'r>(&self, column: usize, record: &'r [u8]) -> Option<&'r [u8]> {
         self.captures.get(column + 1).map(|range| &record[range])
     }
@@ -48,22 +59,47 @@ impl RegexSerDe {
 
 impl SerDe for RegexSerDe {
     fn deserialize(&mut self, record: &[u8], row: &mut RowWriter<'_>) -> Result<()> {
-        let (groups, columns) = (self.regex.group_count(), self.schema.len());
-        if self.is_strict && groups != columns {
-            return Err(Error::invalid(format!(
-                "'input.regex' has {groups} groups, but the table has {columns} columns"
-            )));
-        }
+        self.check_groups()?;
         if !self.regex.captures(record, &mut self.captures)? {
             row.reject(record);
             return Ok(());
         }
-        for column in 0..columns.min(groups) {
+        for column in 0..self.schema.len() {
             if let Some((text, slot)) = self.group(column, record).zip(row.field(column)) {
                 read_group(text, slot);
             }
         }
         Ok(())
+    }
+
+    fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
+        self.check_groups()?;
+        let (columns, rows) = (output.request().columns(), records.len());
+        let mut cells = vec![Span::NULL; columns.len() * rows];
+        for (row, record) in records.spans.iter().enumerate() {
+            let (text, start) = (&records.bytes[record.range()], record.start as usize);
+            if !self.regex.captures(text, &mut self.captures).map_err(|error| error.at(records.origin.locate(row)))? {
+                output.reject(records.origin.locate(row), text);
+                continue;
+            }
+            for (cells, column) in cells.chunks_exact_mut(rows).zip(columns) {
+                if let Some(group) = self.captures.get(column.index + 1) {
+                    cells[row] = Span::new(start + group.start..start + group.end);
+                }
+            }
+        }
+        output.by_column(rows, records.origin, |wanted, picks, builder| {
+            let cells = &cells[columns.partition_point(|column| column.index < wanted.index) * rows..];
+            let text = |row: u32| records.bytes.get(cells[row as usize].range());
+            let data_type = builder.data_type().clone();
+            let locate = |row: u32| {
+                let is_usual = text(row).is_none_or(|text| reads_as_usual(text, &data_type));
+                is_usual.then_some(cells[row as usize])
+            };
+            let other = &mut |row, slot: Slot<'_>| read_group(text(row).unwrap_or_default(), slot);
+            builder.extend_fields(records.bytes, None, picks, locate, other);
+            Ok(())
+        })
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
@@ -106,6 +142,16 @@ fn read_group(text: &[u8], slot: Slot<'_>) {
         DataType::Decimal { .. } => slot.text(scalar::trim(text)),
         integer if integer.is_integer() && text.contains(&b'.') => slot.reject(text),
         _ => slot.text(text),
+    }
+}
+
+/// Whether a group is sure to read as a delimited field would.
+#[inline]
+fn reads_as_usual(text: &[u8], data_type: &DataType) -> bool {
+    match data_type {
+        DataType::Boolean => false,
+        _ if data_type.is_integer() => text.iter().all(|&byte| byte != b'.') && !text.is_empty(),
+        _ => data_type.is_text() || !text.is_empty(),
     }
 }
 

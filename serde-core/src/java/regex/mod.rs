@@ -9,7 +9,7 @@ mod translate;
 use std::{borrow::Cow, ops::Range, sync::OnceLock};
 
 pub use replacement::Replacement;
-use runs::{Program, Scratch};
+use runs::{Program, Retry};
 use translate::{Anchors, Translation, translate};
 
 use crate::{Error, Result};
@@ -51,16 +51,25 @@ enum Matcher {
 /// The groups of a match. Reuse one for many searches with the same [`Regex`].
 #[derive(Clone, Debug, Default)]
 pub struct Captures {
-    groups: Vec<Option<(usize, usize)>>,
+    /// The start and the end of each group.
+    slots: Vec<usize>,
     locations: Option<regex::CaptureLocations>,
-    scratch: Scratch,
+    retries: Vec<Retry>,
 }
+
+/// The slots of a group that took no part.
+const UNSET: usize = usize::MAX;
 
 impl Captures {
     /// Where a group matched, if it took part. Group 0 is the whole match.
     #[inline]
     pub fn get(&self, group: usize) -> Option<Range<usize>> {
-        self.groups.get(group).copied().flatten().map(|(start, end)| start..end)
+        let &[start, end] = self.slots.as_chunks().0.get(group)?;
+        (start != UNSET).then_some(start..end)
+    }
+
+    fn extend(slots: &mut Vec<usize>, groups: impl Iterator<Item = Option<(usize, usize)>>) {
+        slots.extend(groups.flat_map(|group| group.map_or([UNSET; 2], Into::into)));
     }
 }
 
@@ -202,25 +211,30 @@ impl Engine {
     }
 
     fn capture(&self, text: &str, from: usize, captures: &mut Captures) -> Result<Option<Range<usize>>> {
-        let Captures { groups, locations, scratch } = captures;
-        groups.clear();
-        if let Some(runs) = self.runs.as_ref().filter(|_| text.len() <= runs::MAX_TEXT && text.is_ascii()) {
+        if let Some(runs) = self.runs.as_ref().filter(|runs| runs.suits(text)) {
             let start = if self.whole { Some(from) } else { self.find(text, from)?.map(|found| found.start) };
-            if start.is_none_or(|start| runs.capture(text.as_bytes(), start, scratch, groups).is_some()) {
-                return Ok(captures.get(0));
+            match start.map_or(Some(false), |start| runs.capture(text, start, captures)) {
+                Some(true) => return Ok(captures.get(0)),
+                Some(false) => {
+                    captures.slots.clear();
+                    return Ok(None);
+                }
+                None => {}
             }
         }
+        let Captures { slots, locations, .. } = captures;
+        slots.clear();
         match &self.matcher {
             Matcher::Linear(regex) => {
                 locations.take_if(|locations| locations.len() != regex.captures_len());
                 let locations = locations.get_or_insert_with(|| regex.capture_locations());
                 if regex.captures_read_at(locations, text, from).is_some() {
-                    groups.extend((0..locations.len()).map(|group| locations.get(group)));
+                    Captures::extend(slots, (0..locations.len()).map(|group| locations.get(group)));
                 }
             }
             Matcher::Backtracking(regex) => {
                 if let Some(found) = regex.captures_from_pos(text, from).map_err(|_| past_limit())? {
-                    groups.extend(found.iter().map(|group| group.map(|group| (group.start(), group.end()))));
+                    Captures::extend(slots, found.iter().map(|group| group.map(|group| (group.start(), group.end()))));
                 }
             }
         }

@@ -94,22 +94,39 @@ fn random_pattern(random: &mut fastrand::Rng, depth: u8) -> String {
     (0..random.u8(1..4)).map(|_| part(random)).collect()
 }
 
+/// Checks the groups on texts made of `pieces`, and returns how many matched.
+fn compare_with_libraries(pattern: &str, pieces: &[&str], random: &mut fastrand::Rng) -> usize {
+    let compiled = if random.bool() { Regex::whole(pattern) } else { Regex::new(pattern) }.unwrap();
+    let plain = Regex { engine: Engine { runs: None, ..compiled.engine.clone() }, ..compiled.clone() };
+    let mut captures = Captures::default();
+    let matches = |_: &i32| {
+        let text: String = (0..random.u8(..9)).map(|_| *random.choice(pieces).unwrap()).collect();
+        let [found, expected] = [&compiled, &plain].map(|regex| {
+            let is_match = regex.captures(text.as_bytes(), &mut captures).unwrap();
+            is_match.then(|| (0..=regex.group_count()).map(|group| captures.get(group)).collect::<Vec<_>>())
+        });
+        assert_eq!(found, expected, "{pattern} on '{text}'");
+        found.is_some()
+    };
+    (0..50).filter(matches).count()
+}
+
 #[test]
 fn runs_find_the_groups_that_the_libraries_do() {
-    let (mut random, mut captures, mut matches) = (fastrand::Rng::with_seed(1), Captures::default(), 0);
+    let (mut random, mut matches) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..80 {
-        let pattern = random_pattern(&mut random, 2);
-        let compiled = if random.bool() { Regex::whole(&pattern) } else { Regex::new(&pattern) }.unwrap();
-        let plain = Regex { engine: Engine { runs: None, ..compiled.engine.clone() }, ..compiled.clone() };
-        for _ in 0..50 {
-            let text: String = (0..random.u8(..9)).map(|_| random.choice(['a', 'b', ' ']).unwrap()).collect();
-            let [found, expected] = [&compiled, &plain].map(|regex| {
-                let is_match = regex.captures(text.as_bytes(), &mut captures).unwrap();
-                is_match.then(|| (0..=regex.group_count()).map(|group| captures.get(group)).collect::<Vec<_>>())
-            });
-            matches += usize::from(found.is_some());
-            assert_eq!(found, expected, "{pattern} on '{text}'");
-        }
+        matches += compare_with_libraries(&random_pattern(&mut random, 2), &["a", "b", " "], &mut random);
+    }
+    assert!(matches > 200, "{matches}");
+}
+
+#[test]
+fn runs_keep_characters_whole_in_long_texts() {
+    let (mut random, mut matches, long) = (fastrand::Rng::with_seed(1), 0, "a".repeat(37));
+    let fields = ["([^ ]*) ", "([^b]+)b?", "(?s)(.+?)", "([ab]*) ", "(é|[^a]+)", "([^ ]*?)", "([^é]{2})"];
+    for _ in 0..100 {
+        let pattern: String = (0..3).map(|_| random.choice(fields).unwrap()).collect();
+        matches += compare_with_libraries(&pattern, &["a", "b", " ", "é", "語", &long], &mut random);
     }
     assert!(matches > 200, "{matches}");
 }
