@@ -111,17 +111,15 @@ impl Gaps {
 /// Hashes a gap that has not been parsed: up to what ends its key, or up to the brace that ends its object.
 #[inline(always)]
 fn hash<S: Simd>(simd: S, window: &[u8; LONGEST]) -> Option<usize> {
-    static MASKS: [[u8; LONGEST]; 2] = [[u8::MAX; LONGEST], [0; LONGEST]];
     let text = u8x64::load_array_ref(simd, window);
     let (quotes, colons) = (text.simd_eq(b'"').to_bitmask(), text.simd_eq(b':').to_bitmask());
     let unquoted = quotes.wrapping_sub(1) & !quotes;
     let stops = quotes & quotes.wrapping_sub(1) | (colons | text.simd_eq(b'}').to_bitmask()) & unquoted;
     let length = std::num::NonZero::new(stops)?.trailing_zeros() as usize;
-    let words = window.as_chunks().0.iter().zip(MASKS.as_flattened()[LONGEST - length..].as_chunks().0);
-    let mut hash = 0u64;
-    for (index, (word, mask)) in words.take(if length <= 24 { 3 } else { 8 }).enumerate() {
-        hash ^= (u64::from_le_bytes(*word) & u64::from_le_bytes(*mask)).rotate_left(11 * index as u32);
-    }
+    // The start, the middle and the end tell nearly all keys apart, with no loop.
+    let (last, mask) = (length.saturating_sub(8), !u64::MAX.unbounded_shl(8 * length as u32));
+    let word = |at: usize| u64::from_le_bytes(*window[at..].first_chunk().expect("inside the window")) & mask;
+    let hash = word(0) ^ word(last / 2).rotate_left(21) ^ word(last).rotate_left(43);
     let product = u128::from(hash) * 0x9E37_79B9_7F4A_7C15;
     Some((product as u64 >> 51 ^ (product >> 64) as u64) as usize % SLOTS)
 }

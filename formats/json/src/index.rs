@@ -15,6 +15,15 @@ use crate::{
 const END: u32 = u32::MAX;
 /// How many records are read side by side.
 const LANES: usize = 32;
+/// Fewer records than this are quicker to finish one by one.
+const MANY_STRAYS: u32 = 6;
+
+/// Records side by side whose keys were not the guessed ones.
+struct Strays {
+    lanes: u32,
+    /// The last gap that each has passed.
+    lasts: [usize; LANES],
+}
 
 /// The tokens of some rows.
 #[derive(Clone, Debug)]
@@ -94,7 +103,7 @@ impl Index {
     /// Takes all `records` through one guessed gap and its value, and then through the next. Within a record each
     /// step waits for the one before; across records the processor overlaps them, and meets values of one type.
     ///
-    /// A record that strays from the guesses is finished alone. `ends` gets where each well-formed object ends.
+    /// The records that stray from the guesses are finished afterwards. `ends` gets where each well-formed object ends.
     #[inline(always)]
     fn read_side_by_side<S: Simd>(
         &mut self,
@@ -106,6 +115,7 @@ impl Index {
         let mut places = [0; LANES];
         places.iter_mut().zip(records).for_each(|(place, record)| *place = record.start as usize);
         let (mut live, mut last) = (u32::MAX >> (LANES - records.len()), START);
+        let mut astray = Strays { lanes: 0, lasts: [START; LANES] };
         while live != 0 {
             let (mut strays, mut next) = (live, last);
             if let Some((number, &gap)) = self.gaps.guess(last) {
@@ -136,11 +146,66 @@ impl Index {
                     }
                 }
             }
-            for lane in lanes(strays) {
-                ends[lane] = self.read_members(parser, places[lane], last, row + lane).unwrap_or(0);
-            }
-            (live, last) = (live ^ strays, next);
+            lanes(strays).for_each(|lane| astray.lasts[lane] = last);
+            (live, last, astray.lanes) = (live ^ strays, next, astray.lanes | strays);
         }
+        let mut alone = 0;
+        while astray.lanes.count_ones() >= MANY_STRAYS {
+            alone |= self.step_strays(parser, &mut astray, &mut places, row, ends);
+        }
+        for lane in lanes(alone | astray.lanes) {
+            ends[lane] = self.read_members(parser, places[lane], astray.lasts[lane], row + lane).unwrap_or(0);
+        }
+    }
+
+    /// Takes records through one gap and value each, whatever their keys. It looks all gaps up, and then reads the
+    /// values kind by kind, which leaves few branches to mispredict. Gives the lanes whose gaps are not known.
+    #[inline(always)]
+    fn step_strays<S: Simd>(
+        &mut self,
+        parser: Parser<S>,
+        strays: &mut Strays,
+        places: &mut [usize; LANES],
+        row: usize,
+        ends: &mut [usize; LANES],
+    ) -> u32 {
+        let (mut runs, mut unknown, mut ended, mut strings, mut numbers) = ([0; LANES], 0, 0, 0, 0);
+        for lane in lanes(strays.lanes) {
+            let Some(window) = parser.window(places[lane]) else {
+                unknown |= 1 << lane;
+                continue;
+            };
+            let Some((number, &Gap { field, length, .. })) = self.gaps.find(parser.simd, window, strays.lasts[lane])
+            else {
+                unknown |= 1 << lane;
+                continue;
+            };
+            self.gaps.link(std::mem::replace(&mut strays.lasts[lane], number), number);
+            places[lane] += length;
+            runs[lane] = self.runs[(field as usize).min(self.runs.len() - 1)];
+            let first = parser.byte(places[lane]);
+            ended |= u32::from(field == END) << lane;
+            strings |= u32::from(first == b'"') << lane;
+            numbers |= u32::from(first.is_ascii_digit()) << lane;
+        }
+        lanes(ended).for_each(|lane| ends[lane] = places[lane]);
+        strays.lanes &= !(unknown | ended);
+        let mut unusual = 0;
+        for kind in [strings, numbers, !(strings | numbers)] {
+            for lane in lanes(strays.lanes & kind) {
+                match parser.usual_scalar(places[lane]) {
+                    Some(scalar) => (self.cells[runs[lane] + row + lane], places[lane]) = scalar,
+                    None => unusual |= 1 << lane,
+                }
+            }
+        }
+        for lane in lanes(unusual) {
+            match self.read_value(parser, places[lane], runs[lane], row + lane) {
+                Ok(end) => places[lane] = end,
+                Err(_) => strays.lanes ^= 1 << lane,
+            }
+        }
+        unknown
     }
 
     /// Reads the object at `at` into a row.
