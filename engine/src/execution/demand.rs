@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hivelet_serde::DataType;
+use arrow_buffer::BooleanBuffer;
+use hivelet_serde::{Column, DataType, Result};
 
-use super::join::KeyFilter;
 use crate::plan::{Expr, Plan};
 
 /// What is needed of a plan's rows. Anything else is work that the plan may skip.
@@ -14,15 +14,25 @@ pub struct Demand {
     pub columns: Vec<bool>,
     /// Whether the order of the rows matters.
     pub ordered: bool,
-    /// Rows that fail these tests will find no partner in a join further on, so they may be left out.
+    /// Rows that fail these tests are of no use to a join or a sort further on, so they may be left out.
     pub hints: Vec<Hint>,
 }
 
-/// The values of a column that a join can use.
+/// The values of a column that can be of use.
 #[derive(Clone)]
 pub struct Hint {
     pub column: usize,
-    pub filter: Arc<KeyFilter>,
+    pub filter: Arc<dyn ValueFilter>,
+}
+
+/// Passes every value that can be of use, and perhaps others.
+pub trait ValueFilter: Send + Sync {
+    fn select(&self, column: &Column) -> Result<BooleanBuffer>;
+
+    /// The least and the greatest such value, if they are known.
+    fn bounds(&self) -> Option<&[Column; 2]> {
+        None
+    }
 }
 
 impl Demand {

@@ -14,6 +14,7 @@ mod keys;
 mod memory;
 mod partition;
 mod projection;
+mod remembered;
 mod rows;
 mod scan;
 mod sort;

@@ -5,6 +5,7 @@ use hivelet_serde::{Block, Result};
 
 use super::columns::extend;
 use super::expression::{evaluate, is_volatile};
+use super::remembered::remember;
 use crate::plan::{Expr, Op};
 
 /// Makes a block of some expressions' values.
@@ -23,7 +24,8 @@ impl Projection {
         let mut graph = Graph { width, ..Graph::default() };
         let roots: Vec<_> = outputs.iter().map(|output| graph.add(output)).collect();
         roots.iter().for_each(|&root| graph.count_use(root));
-        let outputs = roots.iter().map(|&root| graph.rebuild(root)).collect();
+        let mut outputs: Vec<_> = roots.iter().map(|&root| graph.rebuild(root)).collect();
+        graph.shared.iter_mut().chain(&mut outputs).for_each(remember);
         Self { shared: graph.shared, outputs }
     }
 

@@ -5,7 +5,7 @@
 //! way. With one thread in the first phase, every group sees its rows in input order.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::ThreadId;
 
 use hivelet_serde::function::{Accumulator, Aggregate};
@@ -52,11 +52,14 @@ pub struct Grouping<'a> {
     context: &'a Context,
     layout: &'a Layout<'a>,
     level: u64,
+    /// How many groups a new table makes room for.
+    expected: usize,
     /// The tables that no thread is filling now.
     idle: Mutex<Vec<Table>>,
     /// For each feed, what has left the tables.
     partitions: Vec<Partitions<'a>>,
     partitioned: AtomicBool,
+    groups_in_part: AtomicUsize,
 }
 
 /// One thread's groups.
@@ -76,9 +79,11 @@ impl<'a> Grouping<'a> {
             context,
             layout,
             level,
+            expected: 0,
             idle: Mutex::default(),
             partitions: partitions.collect(),
             partitioned: false.into(),
+            groups_in_part: 0.into(),
         }
     }
 
@@ -92,7 +97,11 @@ impl<'a> Grouping<'a> {
             table.groups.fold(self.layout, feed, block)?;
             if self.is_too_large(&table.groups) {
                 table.bypassed = self.layout.in_order || table.groups.rows < 2 * table.groups.len();
+                let count = table.groups.len();
                 self.partition_states(&mut table)?;
+                if !table.bypassed && count <= 2 * MAX_CLUSTERED_GROUPS {
+                    table.groups.index.expect(count.min(self.context.memory_per_thread() / 64));
+                }
             }
         }
         lock(&self.idle).push(table);
@@ -107,7 +116,12 @@ impl<'a> Grouping<'a> {
         let pending = || self.layout.feeds.iter().map(|_| Pending::default()).collect();
         match table {
             Some(table) => Table { thread, ..table },
-            None => Table { thread, groups: Groups::new(self.layout), bypassed: false, pending: pending() },
+            None => Table {
+                thread,
+                groups: Groups::expecting(self.layout, self.expected),
+                bypassed: false,
+                pending: pending(),
+            },
         }
     }
 
@@ -159,7 +173,9 @@ impl<'a> Grouping<'a> {
     }
 
     fn finish_part(&self, part: usize, emit: Emit) -> Result<()> {
-        let inner = Grouping::new(self.context, self.layout, self.level + 1);
+        // Parts are alike, so the last tells how many groups this one has.
+        let expected = self.groups_in_part.load(Relaxed);
+        let inner = Grouping { expected, ..Grouping::new(self.context, self.layout, self.level + 1) };
         for (feed, partitions) in self.partitions.iter().enumerate() {
             for stored in partitions.take(part) {
                 self.context.check_cancelled()?;
@@ -167,7 +183,10 @@ impl<'a> Grouping<'a> {
             }
         }
         match inner.end_first_phase()? {
-            Some(groups) => groups.emit_results(emit),
+            Some(groups) => {
+                self.groups_in_part.store(groups.len(), Relaxed);
+                groups.emit_results(emit)
+            }
             None => (0..PARTS).try_for_each(|part| inner.finish_part(part, emit)),
         }
     }
@@ -191,6 +210,12 @@ impl Groups {
     fn new(layout: &Layout) -> Self {
         let accumulators = layout.functions.iter().map(|function| function.kernel.clone().accumulator()).collect();
         Self { index: GroupIndex::default(), keys: Vec::new(), key_bytes: 0, accumulators, rows: 0 }
+    }
+
+    fn expecting(layout: &Layout, count: usize) -> Self {
+        let mut groups = Self::new(layout);
+        groups.index.expect(count);
+        groups
     }
 
     fn len(&self) -> usize {

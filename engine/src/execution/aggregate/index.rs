@@ -44,6 +44,11 @@ impl GroupIndex {
         self.is_clustered
     }
 
+    /// Makes room for `groups` at once, which spares moving them as they come.
+    pub fn expect(&mut self, groups: usize) {
+        self.reserve(groups.saturating_sub(self.len()));
+    }
+
     /// Looks up each row of `keys`.
     pub fn assign(&mut self, keys: &Block) -> Result<Assigned> {
         self.rows += keys.len();

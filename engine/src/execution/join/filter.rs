@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_buffer::BooleanBuffer;
-use hivelet_serde::{Block, Column, Result, Values};
+use hivelet_serde::{Column, Result, Values};
 
 use super::index::Span;
 use crate::execution::columns::Zeros;
+use crate::execution::demand::ValueFilter;
 use crate::execution::keys::Keys;
 
 /// Passes every value of one key column, and few others.
@@ -41,33 +42,34 @@ impl KeyFilter {
         let bounds = extremes.map(|rows| rows.map(|row| column.slice(row, 1)));
         Ok(Self { bits, span, bounds, tested: 0.into(), passed: 0.into() })
     }
+}
 
-    /// The least and the greatest value, if they are known.
-    pub fn bounds(&self) -> Option<&[Column; 2]> {
+impl ValueFilter for KeyFilter {
+    fn bounds(&self) -> Option<&[Column; 2]> {
         self.bounds.as_ref()
     }
 
-    /// Which rows of a block of one column may be keys. It stops looking once it has seen that most are.
-    pub fn select(&self, block: &Block) -> Result<BooleanBuffer> {
+    /// It stops looking once it has seen that most values pass.
+    fn select(&self, column: &Column) -> Result<BooleanBuffer> {
         let tested = self.tested.load(Relaxed);
         if tested > 1 << 16 && self.passed.load(Relaxed) > tested / 4 * 3 {
-            return Ok(BooleanBuffer::new_set(block.len()));
+            return Ok(BooleanBuffer::new_set(column.len()));
         }
-        let keys = Keys::new(block.columns(), block.len(), Zeros::Equal)?;
+        let keys = Keys::new(std::slice::from_ref(column), column.len(), Zeros::Equal)?;
         let passed = match self.span {
-            Some(span) => BooleanBuffer::collect_bool(block.len(), |row| {
+            Some(span) => BooleanBuffer::collect_bool(column.len(), |row| {
                 let at = span.offset(keys.words()[row]);
                 self.bits[at / 64] >> (at % 64) & 1 == 1
             }),
             None => {
                 let hashes = keys.hashes();
-                BooleanBuffer::collect_bool(block.len(), |row| {
+                BooleanBuffer::collect_bool(column.len(), |row| {
                     let (word, mask) = bloom_bits(hashes[row], self.bits.len());
                     self.bits[word] & mask == mask
                 })
             }
         };
-        self.tested.fetch_add(block.len(), Relaxed);
+        self.tested.fetch_add(column.len(), Relaxed);
         self.passed.fetch_add(passed.count_set_bits(), Relaxed);
         Ok(passed)
     }

@@ -10,7 +10,7 @@ mod table;
 
 use std::sync::Arc;
 
-pub use filter::KeyFilter;
+use filter::KeyFilter;
 use hivelet_serde::{Block, Column, DataType, Result};
 use spilled::Splitter;
 use table::{Partner, Table};

@@ -11,6 +11,7 @@ use hivelet_serde::{Block, Column, DataFile, DataType, Predicate, ReadRequest, R
 use super::demand::Hint;
 use super::expression::{is_volatile, matches};
 use super::projection::Projection;
+use super::remembered::remember;
 use super::stream::{Sink, Stream};
 use super::{Context, Demand, lock};
 use crate::plan::{Expr, FileGroup, Named, Op, Scan, ScanField};
@@ -72,7 +73,7 @@ impl Source for Files {
 /// Says which rows of a block pass.
 type Select = Box<dyn Fn(&Block) -> Result<BooleanBuffer> + Send + Sync>;
 
-/// A part of the scan's filter, or a join's hint.
+/// A part of the scan's filter, or a hint.
 struct Test {
     /// The scan's columns that it reads, in the order of its blocks.
     columns: Vec<usize>,
@@ -92,13 +93,14 @@ fn tests(scan: &Scan, hints: &[Hint]) -> Vec<Arc<Test>> {
         let (columns, volatile) = (condition.columns(), condition.contains(&is_volatile));
         let predicates = conjuncts.iter().filter_map(|conjunct| predicate::implied(conjunct, scan)).collect();
         condition.renumber(&|column| columns.partition_point(|&other| other < column));
+        remember(&mut condition);
         Some(Test { columns, select: Box::new(move |block| matches(&condition, block)), volatile, predicates })
     };
     let of_hint = |Hint { column, filter }: &Hint| {
         let (predicates, filter) = (predicate::within(scan, *column, filter.bounds()), filter.clone());
         Test {
             columns: vec![*column],
-            select: Box::new(move |block| filter.select(block)),
+            select: Box::new(move |block| filter.select(&block.columns()[0])),
             volatile: false,
             predicates,
         }

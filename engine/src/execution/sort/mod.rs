@@ -1,27 +1,28 @@
 //! Stable sorts: of the first rows, in memory, or through runs on disk.
 
+mod cutoff;
 mod packed;
 mod permutation;
 mod runs;
 
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_buffer::BooleanBuffer;
 use arrow_ord::ord::make_comparator;
 use arrow_schema::SortOptions;
+use cutoff::Cutoff;
 use hivelet_serde::{Block, Result};
 use runs::Runs;
 
 use super::buffer::Buffer;
 use super::columns::{Zeros, canonical, select, size_of, take};
-use super::demand::used_columns;
+use super::demand::{Hint, used_columns};
 use super::memory::Reservation;
 use super::projection::Projection;
 use super::stream::Sink;
-use super::{Context, Demand, lock};
+use super::{Context, Demand};
 use crate::plan::{Expr, ExprSet, Plan, Sort, SortKey};
 
 /// A column to sort by.
@@ -68,10 +69,13 @@ pub fn execute(context: &Context, input: &Plan, sort: &Sort, demand: &Demand, si
     let mut exprs = ExprSet::from(used_columns(input, &demand.columns));
     let mut place = |expr: &Expr| exprs.insert(expr);
     let order: Vec<_> = keys.iter().map(|key| Order::of(key, place(&key.expr))).collect();
-    let needs = Demand::of(input, exprs.iter(), ordered);
+    let mut needs = Demand::of(input, exprs.iter(), ordered);
+    let cutoff = sort.limit.map(|limit| Arc::new(Cutoff::new(&order, limit)));
+    let hinted = cutoff.clone().zip(keys.first().and_then(|key| key.expr.as_column()));
+    needs.hints.extend(hinted.map(|(filter, column)| Hint { column, filter }));
     let projection = Projection::new(exprs.into_vec(), needs.columns.len());
     let produce = |sink: Sink| context.pipe(input, &needs, &|block, emit| emit(projection.apply(block)?), sink);
-    sort_streams(context, &order, sort.limit, produce, &mut |stream| {
+    sort_streams(context, &order, cutoff.as_deref(), produce, &mut |stream| {
         stream.pipe(&|block, emit| emit(select(&block, 0..demand.columns.len())), sink)
     })
 }
@@ -101,15 +105,15 @@ fn expose_group_keys(plan: &Plan) -> Option<(Plan, Vec<Expr>)> {
     }
 }
 
-/// Yields the first `limit` rows, or all, of what `produce` yields, sorted.
+/// Yields what `produce` yields, sorted: all of it, or the rows up to a `cutoff`.
 pub fn sort_streams(
     context: &Context,
     order: &[Order],
-    limit: Option<usize>,
+    cutoff: Option<&Cutoff>,
     produce: impl FnOnce(Sink) -> Result<()>,
     sink: Sink,
 ) -> Result<()> {
-    sort_into_batches(context, order, limit, produce, &mut |sorted| {
+    sort_into_batches(context, order, cutoff, produce, &mut |sorted| {
         let chunks: Vec<_> = sorted.rows.chunks(sorted.block_rows()).collect();
         context.generate(chunks.len(), &|chunk, emit| emit(take(&sorted.block, chunks[chunk])?), sink)
     })
@@ -141,30 +145,27 @@ impl Sorted {
 pub fn sort_into_batches(
     context: &Context,
     order: &[Order],
-    limit: Option<usize>,
+    cutoff: Option<&Cutoff>,
     produce: impl FnOnce(Sink) -> Result<()>,
     consume: &mut dyn FnMut(&Sorted) -> Result<()>,
 ) -> Result<()> {
-    let mut limit = limit.unwrap_or(usize::MAX);
+    let mut limit = cutoff.map_or(usize::MAX, |cutoff| cutoff.limit);
     if limit == 0 {
         return Ok(());
     }
     let (mut buffer, mut runs) = (Buffer::new(context), Runs::new(context));
-    // The last of the best rows so far. Later rows lose ties, so only those before it can matter.
-    let cutoff: Mutex<Option<Block>> = Mutex::default();
-    let candidates = |block: Block| {
-        let Some(cutoff) = lock(&cutoff).clone() else { return Ok(block.compact()) };
-        let compare = comparator(&block, &cutoff, order)?;
-        Ok(block.filter(&BooleanBuffer::collect_bool(block.len(), |row| compare(row, 0).is_lt()))?.compact())
+    let candidates = |block: Block| match cutoff {
+        Some(cutoff) => Ok(cutoff.candidates(block)?.compact()),
+        None => Ok(block.compact()),
     };
     let mut gather = |block: Block| {
         if block.is_empty() {
             return Ok(());
         }
         buffer.push(block);
-        if buffer.rows() / 2 > limit.max(512) {
+        if let Some(cutoff) = cutoff.filter(|_| buffer.rows() / 2 > limit.max(32)) {
             let best = Sorted::new(context, &mut buffer, order, limit)?;
-            *lock(&cutoff) = Some(take(&best.block, [best.rows[limit - 1]])?.compact());
+            cutoff.tighten(take(&best.block, [best.rows[limit - 1]])?.compact());
             buffer.push(take(&best.block, best.rows)?.compact());
         }
         if buffer.is_full() {
