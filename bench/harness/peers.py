@@ -51,6 +51,7 @@ def polars(job: Job, sql: str, output: Path) -> Run:
     import polars as pl
 
     plain = {"BIGINT": pl.Int64, "INT": pl.Int32, "STRING": pl.String, "DATE": pl.Date, "DOUBLE": pl.Float64}
+    plain |= {"BOOLEAN": pl.Boolean, "TIMESTAMP": pl.Datetime}
 
     def scan(source: Source) -> Any:
         if source.format == "parquet":

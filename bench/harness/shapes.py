@@ -59,6 +59,34 @@ def events(root: Path, size: float) -> list[Job]:
     return [replace(job, dialects={"DuckDB": job.sql.replace("size(", "len(")}) for job in jobs]
 
 
+def trips(root: Path, size: float) -> list[Job]:
+    """Timestamps, doubles with all their digits, ids, flags and NULLs."""
+    start = "TIMESTAMP '2023-01-01' + to_seconds(i * 7 + (hash(i) % 600)::BIGINT)"
+    fields = {
+        "id STRING": "md5(i::TEXT)",
+        "began TIMESTAMP": start,
+        "ended TIMESTAMP": f"{start} + to_milliseconds((hash(i, 1) % 4000000)::BIGINT)",
+        "riders INT": "nullif(hash(i, 2) % 7, 0)::INT",
+        "latitude DOUBLE": "40 + hash(hash(i), 3) / 1.9e19",
+        "longitude DOUBLE": "-74 - hash(hash(i), 4) / 1.9e19",
+        "miles DOUBLE": "(hash(hash(i), 5) % 3000) / 100",
+        "fare DECIMAL(9,2)": "((hash(hash(i), 6) % 9000) / 100)::DECIMAL(9,2)",
+        "paid STRING": pick("['card', 'cash', 'voucher', NULL]", 7),
+        "shared BOOLEAN": "hash(hash(i), 8) % 5 = 0",
+        "page STRING": "concat('https://example.org/zones/', hash(hash(i), 9) % 260, '?via=app')",
+    }
+    queries = {
+        "narrow": "SELECT count(*) AS n, max(miles) AS m FROM t WHERE began >= TIMESTAMP '2023-05-01 00:00:00' AND shared",
+        "wide": """SELECT paid, riders, count(*) AS n, max(fare) AS f, avg(miles) AS m, min(latitude) AS l FROM t
+            WHERE paid IS NOT NULL AND riders > 0 GROUP BY paid, riders ORDER BY paid, riders""",
+        "every": """SELECT max(id) AS a, max(began) AS b, count(ended) AS c, sum(riders) AS d,
+            max(latitude) AS e, max(longitude) AS f, max(miles) AS g, max(fare) AS h, max(paid) AS i,
+            count(shared) AS j, max(page) AS k FROM t WHERE latitude + longitude <> miles""",
+    }
+    sources = {format: generated(root, "trips", format, 2e6 * size, fields) for format in ("csv", "json", "parquet")}
+    return [job for format, source in sources.items() for job in jobs_on(f"trips, {format}", source, FLAT, queries)]
+
+
 def sparse(root: Path, size: float) -> list[Job]:
     kinds = [("BIGINT", "(hash(i) % 1000000)::BIGINT"), ("DOUBLE", "i / 8"), ("STRING", "concat('v', i % 5000)")]
     fields = {
@@ -133,7 +161,11 @@ def other_serdes(root: Path, size: float) -> list[Job]:
 
 
 def shapes(root: Path, size: float) -> list[Job]:
-    return [job for make in (events, sparse, strings, shuffled, small_files, other_serdes) for job in make(root, size)]
+    return [
+        job
+        for make in (events, trips, sparse, strings, shuffled, small_files, other_serdes)
+        for job in make(root, size)
+    ]
 
 
 def operators(root: Path, size: float) -> list[Job]:
