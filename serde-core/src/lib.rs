@@ -1,5 +1,6 @@
 //! Hive's types and the SerDe, container and codec traits of hivelet.
 
+pub mod bits;
 mod build;
 mod control;
 mod data;

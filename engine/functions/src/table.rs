@@ -84,7 +84,7 @@ fn unnest(call: &Call, columns: Vec<Field>, arrange: fn(Vec<Column>, &[u32]) -> 
 }
 
 /// Where a row's items or entries lie among those of an argument. A NULL has none.
-#[inline]
+#[inline(always)]
 pub(crate) fn entry_range(collection: &Column, row: usize) -> Range<u32> {
     let row = if collection.len() == 1 { 0 } else { row };
     match collection.values() {

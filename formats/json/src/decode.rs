@@ -56,6 +56,7 @@ impl Decoder<'_> {
             token if token.is_in(plain) => Some(Span::new(token.range())),
             token => token.is_in(Kind::set(&[Kind::Null])).then_some(Span::NULL),
         };
+        out.take_iso_times();
         out.extend_fields(bytes, None, rows, locate, &mut |row, slot| self.scalar(scalar, cells[row as usize], slot));
         Ok(())
     }

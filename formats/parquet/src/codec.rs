@@ -99,3 +99,30 @@ pub fn compress<'a>(codec: CompressionCodec, input: &'a [u8], scratch: &'a mut V
     };
     Ok(&scratch[..len])
 }
+
+/// `input` as it is, in the form that snappy gives to what it cannot shrink.
+pub fn snappy_literal<'a>(input: &[u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    const LITERAL_WITH_LONG_LENGTH: u8 = 63 << 2;
+    scratch.clear();
+    crate::cursor::write_unsigned(input.len() as u64, scratch);
+    if let Some(last) = input.len().checked_sub(1) {
+        scratch.push(LITERAL_WITH_LONG_LENGTH);
+        scratch.extend((last as u32).to_le_bytes());
+        scratch.extend_from_slice(input);
+    }
+    scratch
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_literal_is_snappy() {
+        for len in [0, 1, 60, 70_000] {
+            let input = Vec::from_iter((0..len).map(|at| at as u8));
+            let stored = snappy_literal(&input, &mut vec![1, 2, 3]).to_vec();
+            assert_eq!(snap::raw::Decoder::new().decompress_vec(&stored).unwrap(), input);
+        }
+    }
+}

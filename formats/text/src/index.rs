@@ -1,7 +1,7 @@
 //! Where the fields of a block's records lie, found in one vector pass.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u32x8};
+use fearless_simd::{Level, Simd, dispatch};
+use hivelet_serde::bits::{SPILL, store_places};
 use hivelet_serde::{ReadRequest, Records, Result, Span};
 
 use crate::masks::{Marker, Window};
@@ -39,8 +39,8 @@ pub(crate) enum Form {
     Irregular,
 }
 
-/// Storing the marks of a window writes up to this many places, whatever their number.
-const SPILL: usize = 64 + 8;
+/// So few fields are quicker to store one by one.
+const FEW: usize = 4;
 
 impl FieldIndex {
     /// How many fields of each record must be found for `request`.
@@ -57,11 +57,14 @@ impl FieldIndex {
         (self.stride, self.width) = (count as u32 + 1, splitter.width() as u32);
         self.starts.resize(self.starts.len().max(records.len() * self.stride as usize + SPILL), 0);
         self.forms.resize(records.len(), Form::Plain);
-        dispatch!(Level::new(), simd => self.scan(simd, records, splitter))
+        match count <= FEW {
+            true => dispatch!(Level::new(), simd => self.scan::<_, true>(simd, records, splitter)),
+            false => dispatch!(Level::new(), simd => self.scan::<_, false>(simd, records, splitter)),
+        }
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, records: Records<'_>, fresh: impl Splitter) {
+    fn scan<S: Simd, const IS_FEW: bool>(&mut self, simd: S, records: Records<'_>, fresh: impl Splitter) {
         let (starts, stride, width) = (&mut self.starts[..], self.stride as usize, self.width);
         for (row, (span, form)) in records.spans.iter().zip(&mut self.forms).enumerate() {
             let (mut splitter, mut at, end) = (fresh, span.start as usize, span.end as usize);
@@ -69,8 +72,11 @@ impl FieldIndex {
             starts[next - 1] = span.start;
             while at < end && next < full {
                 let marks = splitter.mark(Window::new(simd, records.bytes, at, end));
-                if marks != 0 {
-                    store(simd, marks, at as u32 + width, starts[next..].first_chunk_mut().expect("room to spill"));
+                let places = starts[next..].first_chunk_mut().expect("room to spill");
+                if IS_FEW {
+                    store_few(marks, at as u32 + width, places);
+                } else if marks != 0 {
+                    store_places(marks, at as u32 + width, places);
                 }
                 next += marks.count_ones() as usize;
                 at += 64;
@@ -128,29 +134,11 @@ impl FieldIndex {
     }
 }
 
-/// For each byte, the places of its set bits.
-static SET_BITS: [[u32; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let (mut bits, mut count) = (byte as u8, 0);
-        while bits != 0 {
-            table[byte][count] = bits.trailing_zeros();
-            bits &= bits - 1;
-            count += 1;
-        }
-        byte += 1;
-    }
-    table
-};
-
-/// Stores `base` plus the place of each mark, with one vector store for each eight bits and no branch.
+/// Stores `base` plus the place of each of the first [`FEW`] marks.
 #[inline(always)]
-fn store<S: Simd>(simd: S, marks: u64, base: u32, places: &mut [u32; SPILL]) {
-    let (mut base, mut count) = (u32x8::splat(simd, base), 0);
-    for bits in marks.to_le_bytes() {
-        (base + u32x8::from_slice(simd, &SET_BITS[usize::from(bits)])).store_slice(&mut places[count..count + 8]);
-        base += 8;
-        count += bits.count_ones() as usize;
+fn store_few(mut marks: u64, base: u32, places: &mut [u32; SPILL]) {
+    for place in &mut places[..FEW] {
+        *place = base + marks.trailing_zeros();
+        marks &= marks.wrapping_sub(1);
     }
 }

@@ -32,6 +32,7 @@ pub struct ColumnBuilder {
     adopted: Option<Column>,
     last_len: usize,
     pub(super) scratch: Vec<u8>,
+    pub(super) takes_iso_times: bool,
 }
 
 pub(super) enum Storage {
@@ -165,6 +166,7 @@ impl ColumnBuilder {
             adopted: None,
             last_len: 0,
             scratch: Vec::new(),
+            takes_iso_times: false,
         }
     }
 

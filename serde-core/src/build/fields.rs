@@ -7,7 +7,16 @@ use super::{ColumnBuilder, Slot};
 use crate::scalar::quick::Number;
 use crate::{DataType, Date, Decimal, Span, Timestamp, scalar};
 
+/// Reading a batch costs as much for a few values among NULLs as for a full one, so this many are read one by one.
+const FEW: u32 = 6;
+
 impl ColumnBuilder {
+    /// Tells [`extend_fields`](Self::extend_fields) that `other` reads a TIMESTAMP as [`Timestamp::parse_iso`] does. It
+    /// then reads the usual such spellings itself.
+    pub fn take_iso_times(&mut self) {
+        self.takes_iso_times = true;
+    }
+
     /// Appends a value for each of `rows`, in loops made for the column's type.
     ///
     /// `locate` says where a row's text lies in `bytes`. The value is NULL if that span ends before it starts or holds
@@ -85,7 +94,9 @@ impl Fields<'_> {
                 self.parse(builder, append!(I32), |batch, _, out| batch.dates(out), |text| Some(Date::parse(text)?.0));
             }
             DataType::Timestamp => {
-                self.parse(builder, append!(I128), |_, _, _| 0, |text| Some(Timestamp::parse(text)?.0))
+                let takes_iso = builder.takes_iso_times;
+                let quick = |batch: &Batch<'_>, wanted, out: &mut _| batch.timestamps(wanted, takes_iso, out);
+                self.parse(builder, append!(I128), quick, |text| Some(Timestamp::parse(text)?.0));
             }
             DataType::String | DataType::Binary => self.strings(builder, None, false),
             DataType::Varchar(length) => self.strings(builder, Some(length), false),
@@ -119,6 +130,10 @@ impl Fields<'_> {
     ) {
         let mut numbers = Numbers::new();
         let quick = |batch: &Batch<'_>, wanted: Mask, values: &mut _| {
+            // Among doubles with all their digits, a few that are short would not pay for the batch.
+            if (wanted & batch.shorter_than(17)).count_ones() <= FEW {
+                return 0;
+            }
             batch.numbers(0, 0, &mut numbers);
             each(wanted & numbers.usual, values, |lane| convert(numbers.get(lane)))
         };
@@ -146,8 +161,7 @@ impl Fields<'_> {
         full: impl Fn(&[u8]) -> Option<T>,
     ) {
         let decode = |_: &mut Storage, batch: &mut Batch<'_>, wanted: Mask, values: &mut [T; LANES]| {
-            // `quick` costs as much for a few values among NULLs as for a full batch.
-            let mut done = if wanted.count_ones() <= 6 { 0 } else { quick(batch, wanted, values) };
+            let mut done = if wanted.count_ones() <= FEW { 0 } else { quick(batch, wanted, values) };
             for lane in lanes(wanted & !done) {
                 if let Some(value) = full(batch.text(lane)) {
                     (values[lane], done) = (value, done | 1 << lane);

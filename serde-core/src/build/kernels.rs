@@ -5,8 +5,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i8x32, i32x8, i64x4, u8x32, u16x16, u32x8, u64x4};
 
-use super::batch::{Batch, LANES, Mask};
-use crate::scalar::quick::Number;
+use super::batch::{Batch, LANES, Mask, lanes};
+use crate::scalar::quick::{Number, time_of_day};
+use crate::{Date, Timestamp};
 
 /// A 1 in each byte.
 const ONES: u64 = u64::MAX / 255;
@@ -89,6 +90,19 @@ impl Batch<'_> {
     /// Reads `yyyy-mm-dd` as days since 1970, and returns the lanes that hold such a date.
     pub(crate) fn dates(&self, days: &mut [i32; LANES]) -> Mask {
         self.of_length(10) & dispatch!(Level::new(), simd => self.read_dates(simd, days))
+    }
+
+    /// Reads the `wanted` lanes as nanoseconds since 1970, and returns those that hold a usual timestamp.
+    pub(crate) fn timestamps(&self, wanted: Mask, takes_iso: bool, times: &mut [i128; LANES]) -> Mask {
+        dispatch!(Level::new(), simd => {
+            let (mut days, mut usual) = ([0; LANES], 0);
+            for lane in lanes(wanted & self.read_dates(simd, &mut days)) {
+                let (nanos, is_usual) = time_of_day(self.text(lane), takes_iso);
+                times[lane] = Timestamp::from_date(Date(days[lane])).0 + i128::from(nanos);
+                usual |= Mask::from(is_usual) << lane;
+            }
+            usual
+        })
     }
 
     #[inline(always)]

@@ -76,6 +76,10 @@ impl Block {
         if len == self.len || self.columns.is_empty() {
             return Ok(Self { columns: self.columns.clone(), len });
         }
+        // Arrow copies each run of rows on its own, which pays only if they are long.
+        if len < self.len - self.len / 32 {
+            return self.take(&crate::bits::set_rows(keep).into());
+        }
         let filter = FilterBuilder::new(&BooleanArray::new(keep.clone(), None)).optimize().build();
         let columns = self.columns.iter().map(|column| Ok(column.with_array(filter.filter(column.array())?)));
         Ok(Self { columns: columns.collect::<Result<_>>()?, len })

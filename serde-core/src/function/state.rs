@@ -97,10 +97,12 @@ impl<T: State> State for Option<T> {
 macro_rules! tuple_states {
     ($(($($part:ident $index:tt),*))*) => {$(
         impl<$($part: State),*> State for ($($part,)*) {
+            #[inline(always)]
             fn save(&self, out: &mut Vec<u8>) {
                 $(self.$index.save(out);)*
             }
 
+            #[inline(always)]
             fn load(bytes: &mut &[u8]) -> Option<Self> {
                 Some(($($part::load(bytes)?,)*))
             }

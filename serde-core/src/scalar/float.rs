@@ -7,7 +7,10 @@ use super::{parse_integer, trim, write_integer};
 /// Reads a DOUBLE as Java does: spaces around it, a suffix `f` or `d`, `NaN`, `Infinity` and hexadecimal are allowed.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    usual(Number::of(text).double()).or_else(|| parse_fully(text, |value| value))
+    Some(text)
+        .filter(|text| text.len() <= 16)
+        .and_then(|text| usual(Number::of(text).double()))
+        .or_else(|| parse_fully(text, |value| value))
 }
 
 /// Reads a FLOAT by the rules of [`parse_double`].

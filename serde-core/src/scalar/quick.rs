@@ -142,18 +142,36 @@ pub(crate) fn usual<T>((value, is_usual): (T, bool)) -> Option<T> {
 /// Reads `yyyy-mm-dd hh:mm:ss`, and any fraction.
 #[inline(always)]
 pub(super) fn timestamp(text: &[u8]) -> Option<Timestamp> {
-    let (whole, fraction) = text.split_first_chunk::<19>()?;
-    let [hour, minute, second] = [(10, b" 00:"), (13, b":00:"), (15, b"0:00")]
-        .map(|(at, shape)| usual(shaped(word(&whole[at..at + 4]) as u32, shape)));
-    let nanos = match *fraction {
-        [] => 0,
-        [b'.', b'0'..=b'9', ..] if fraction.len() <= 10 => {
-            usual(Number::of(&fraction[1..]).integer::<u32>())? * pow10(10 - fraction.len() as u8) as u32
-        }
-        _ => return None,
-    };
-    let date = usual(Words { len: 10, ..Words::of(whole) }.date())?;
-    Timestamp::from_parts(date, hour? >> 8 & 0xFF, minute? >> 8 & 0xFF, second? >> 16 & 0xFF, nanos)
+    let time = usual(time_of_day(text, false))?;
+    Some(Timestamp(Timestamp::from_date(usual(Words { len: 10, ..Words::of(text) }.date())?).0 + i128::from(time)))
+}
+
+/// Reads the nanoseconds that follow the date in `yyyy-mm-dd hh:mm:ss`, with any fraction. With `takes_iso`, a `T` may
+/// stand for the space, and a `Z` may follow.
+#[inline(always)]
+pub(crate) fn time_of_day(mut text: &[u8], takes_iso: bool) -> (i64, bool) {
+    if takes_iso {
+        text = text.strip_suffix(b"Z").unwrap_or(text);
+    }
+    let Some((whole, fraction)) = text.split_first_chunk::<19>() else { return (0, false) };
+    let clock = word(&whole[11..]) ^ u64::from_le_bytes(*b"00:00:00");
+    let pairs = clock.wrapping_mul(10).wrapping_add(clock >> 8);
+    let (hour, minute, second) = (pairs & 0xFF, pairs >> 24 & 0xFF, pairs >> 48 & 0xFF);
+
+    // The last eight bytes hold all digits of the fraction but the first of nine.
+    let count = fraction.len().saturating_sub(1).min(9);
+    let last = (word(&text[text.len() - 8..]) ^ ZEROS) & !u64::MAX.unbounded_shr(8 * count as u32);
+    let ninth = if count == 9 { u64::from(fraction[1] ^ b'0') } else { 0 };
+    let nanos = (ninth * 100_000_000 + eight_digits(last)) * pow10(9 - count as u8) as u64;
+
+    let faults = non_digits(clock) | clock & 0x0000_FF00_00FF_0000 | non_digits(last) | non_digits(ninth);
+    let is_usual = (faults == 0)
+        & ((whole[10] == b' ') | takes_iso & (whole[10] == b'T'))
+        & (fraction.is_empty() | (2..=10).contains(&fraction.len()) & (fraction.first() == Some(&b'.')))
+        & (hour < 24)
+        & (minute < 60)
+        & (second < 60);
+    (((hour * 3600 + minute * 60 + second) * 1_000_000_000).wrapping_add(nanos) as i64, is_usual)
 }
 
 /// The first eight bytes, little-endian, with zeros for any that are missing.
@@ -204,13 +222,14 @@ mod tests {
     #[test]
     fn agrees_with_the_full_parsers() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut answers = [0; 6];
+        let mut answers = [0; 7];
         for _ in 0..60_000 {
             let unscaled = i128::from(random.i64(..) >> random.u32(..64));
             let time = Timestamp(random.i128(Timestamp::MIN.0..=Timestamp::MAX.0));
-            let mut text = match random.u8(..3) {
+            let mut text = match random.u8(..4) {
                 0 => Decimal { unscaled, scale: random.u8(..18).saturating_sub(8) }.to_string().into_bytes(),
                 1 => time.date().to_string().into_bytes(),
+                2 => (time.to_string().replace(' ', "T") + ["", "Z"][random.usize(..2)]).into_bytes(),
                 _ => time.to_string().into_bytes(),
             };
             if random.bool() {
@@ -232,6 +251,9 @@ mod tests {
                 usual(number.float()).map(|quick| Some(quick) == float::parse_fully(field, |v| v as f32)),
                 usual(words.date()).map(|quick| Some(quick) == Date::parse_fully(field)),
                 timestamp(field).map(|quick| Some(quick) == Timestamp::parse_fully(field)),
+                usual(time_of_day(field, true)).zip(usual(Words { len: 10, ..words }.date())).map(|(time, date)| {
+                    Some(Timestamp(Timestamp::from_date(date).0 + i128::from(time))) == Timestamp::parse_iso(field)
+                }),
             ];
             assert!(!agreements.contains(&Some(false)), "{}: {agreements:?}", field.escape_ascii());
             answers.iter_mut().zip(agreements).for_each(|(count, agrees)| *count += usize::from(agrees.is_some()));

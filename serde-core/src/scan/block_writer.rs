@@ -264,8 +264,12 @@ impl<'a> BlockWriter<'a> {
             if kept == rows.len() {
                 continue;
             }
-            keep.set_indices().enumerate().for_each(|(to, from)| rows[to] = rows[from]);
-            rows.truncate(kept);
+            let mut places = crate::bits::set_rows(&keep);
+            // Rising rows that end at their count are their own places.
+            if rows.last() != Some(&(rows.len() as u32 - 1)) {
+                places.iter_mut().for_each(|place| *place = rows[*place as usize]);
+            }
+            rows = places;
             let later = request.filters[stage + 1..].iter().flat_map(|filter| filter.columns()).chain(&request.output);
             let (indexes, columns): (Vec<_>, Vec<_>) =
                 later.filter_map(|column| Some((column.index, decoded[column.index].take()?))).unzip();

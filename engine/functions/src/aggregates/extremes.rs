@@ -1,12 +1,12 @@
 //! The least and the greatest value.
 
 use arrow_buffer::BooleanBuffer;
+use hivelet_serde::bits::test_each;
 use hivelet_serde::function::{Aggregate, Call, FoldFn, Functions, Input, Inputs, Signature, State};
 use hivelet_serde::{Column, DataType, Result, Value, Values};
 
 use crate::key::{self, double_order, write_stored};
 use crate::operators::decimal::NARROW_PRECISION;
-use crate::operators::loops::test_each;
 use crate::view::{INLINE, View, prefix};
 
 pub(super) fn register(functions: &mut Functions) {

@@ -1,13 +1,14 @@
 //! Reading the parts of nested values.
 
 use arrow_array::UInt32Array;
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use hivelet_serde::function::{Call, Functions, Scalar, value_at};
 use hivelet_serde::{Column, DataType, Error, Result, Slot, Value, Values, did_you_mean};
 
 use super::{write_array, write_struct};
 use crate::conditional::expand;
 use crate::operators::comparison::equal;
+use crate::operators::logic::validity;
 use crate::table::{entry_range, numbered};
 use crate::{comparison_type, key};
 
@@ -18,17 +19,28 @@ pub(super) fn register(functions: &mut Functions) {
         let [DataType::Array(_) | DataType::Map(..) | DataType::Void] = call.exactly()? else {
             return Err(call.wrong(0, "an array or a map"));
         };
-        call.map(|collection: Option<Value>| match collection {
-            Some(Value::Array(items)) => items.len() as i32,
-            Some(Value::Map(entries)) => entries.len() as i32,
-            _ => -1,
-        })
+        Ok(Scalar::blocks([call.arguments[0].data_type.clone()], DataType::Int, |arguments, rows| {
+            expand(&sizes(&arguments[0]), rows)
+        }))
     });
     functions.scalar("map_keys(map)", "The keys, as an array.", |call| map_part(call, 0));
     functions.scalar("map_values(map)", "The values, as an array.", |call| map_part(call, 1));
     let description =
         "The alternative numbered `tag`, or a struct of them all. Those that the union does not hold are NULL.";
     functions.scalar("extract_union(union[, tag])", description, extract_union);
+}
+
+fn sizes(collections: &Column) -> Column {
+    let mut sizes: Vec<_> = match collections.values() {
+        Values::Array { offsets, .. } | Values::Map { offsets, .. } => {
+            offsets.lengths().map(|len| len as i32).collect()
+        }
+        _ => vec![-1; collections.len()],
+    };
+    if let Some(valid) = collections.nulls() {
+        (!valid.inner()).set_indices().for_each(|row| sizes[row] = -1);
+    }
+    Column::from_values(DataType::Int, sizes.len(), Values::I32(sizes.into()), None)
 }
 
 /// Binds `.name` for a struct, or for each struct of an array.
@@ -72,7 +84,7 @@ fn index(call: &Call) -> Result<Scalar> {
                     let position = usize::try_from(value_at(&arguments[1], row).as_i64()?).ok()?;
                     entry_range(&arguments[0], row).nth(position)
                 };
-                arguments[0].children()[0].take(&(0..rows).map(item).collect())
+                take_entries(&arguments[0].children()[0], (0..rows).map(item))
             }))
         }
         [DataType::Map(keys, values), given] => {
@@ -89,16 +101,33 @@ fn look_up(arguments: &[Column], rows: usize) -> Result<Column> {
         unreachable!("a map and a key")
     };
     // A constant is compared with all keys in one pass, unless most of them belong to rows outside this block.
-    let is_dense = || keys.len() <= 2 * (0..rows).map(|row| entry_range(maps, row).len()).sum::<usize>();
-    let matches = (wanted.len() == 1 && is_dense()).then(|| equal(keys, wanted, keys.len()));
+    let Values::Map { offsets, .. } = maps.values() else { unreachable!("cast to a map") };
+    if wanted.len() == 1 && !wanted.is_null(0) && keys.len() <= 2 * (offsets[maps.len()] - offsets[0]) as usize {
+        let matches = &equal(keys, wanted, keys.len()) & &validity(keys, keys.len());
+        let mut matches = matches.set_indices_u32().peekable();
+        let entry = |row| {
+            let entries = entry_range(maps, row);
+            while matches.next_if(|&entry| entry < entries.start).is_some() {}
+            matches.peek().copied().filter(|&entry| entry < entries.end)
+        };
+        return take_entries(values, (0..rows).map(entry));
+    }
     let entry = |row| {
         let wanted = Some(value_at(wanted, row)).filter(|wanted| !wanted.is_null())?;
-        entry_range(maps, row).find(|&entry| match &matches {
-            Some(matches) => matches.value(entry as usize) && !keys.is_null(entry as usize),
-            None => key::compare(keys.value(entry as usize), wanted).is_eq(),
-        })
+        entry_range(maps, row).find(|&entry| key::compare(keys.value(entry as usize), wanted).is_eq())
     };
-    values.take(&(0..rows).map(entry).collect::<UInt32Array>())
+    take_entries(values, (0..rows).map(entry))
+}
+
+/// The values at `entries`, and NULL for each `None`.
+fn take_entries(values: &Column, entries: impl Iterator<Item = Option<u32>>) -> Result<Column> {
+    let mut entries: Vec<_> = entries.map(|entry| entry.unwrap_or(u32::MAX)).collect();
+    let found = BooleanBuffer::collect_bool(entries.len(), |row| entries[row] != u32::MAX);
+    if !found.has_true() {
+        return Ok(Column::all_null(values.data_type().clone(), entries.len()));
+    }
+    entries.iter_mut().for_each(|entry| *entry = if *entry == u32::MAX { 0 } else { *entry });
+    values.take(&UInt32Array::new(entries.into(), Some(found.into())))
 }
 
 fn map_part(call: &Call, part: usize) -> Result<Scalar> {

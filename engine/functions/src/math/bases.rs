@@ -46,8 +46,9 @@ fn shift(call: &Call, narrow: fn(i32, u32) -> i32, wide: fn(i64, u32) -> i64) ->
 }
 
 /// Appends two lower-case digits for each byte.
+#[inline]
 pub(crate) fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {
-    let (digit, start) = (|nibble: u8| b"0123456789abcdef"[usize::from(nibble)], out.len());
+    let (digit, start) = (|nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 }, out.len());
     out.resize(start + 2 * bytes.len(), 0);
     for (pair, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
         *pair = [digit(byte >> 4), digit(byte & 15)];

@@ -1,18 +1,26 @@
 //! `LIKE`.
 
-use std::sync::Arc;
-
-use hivelet_serde::function::{Call, Functions, Memo};
+use arrow_buffer::BooleanBuffer;
+use hivelet_serde::function::{Call, Functions, Memo, Scalar, either_null};
 use hivelet_serde::scalar::truncate_chars;
+use hivelet_serde::{Bytes, Values};
 use memchr::memmem::Finder;
+
+use super::logic::booleans;
+use super::loops::spread;
+use super::occurrences::containing;
 
 pub(super) fn register(functions: &mut Functions) {
     let description =
         "Whether the whole text matches. `%` is any text and `_` one character, unless after a backslash.";
     let bind = |call: &Call| match call.constant(1).and_then(|pattern| pattern.as_bytes()) {
         Some(pattern) => {
-            let pattern = Arc::new(Pattern::new(pattern));
-            call.map(move |text: &[u8], _: &[u8]| pattern.matches(text))
+            let (pattern, Scalar { arguments, result, .. }) =
+                (Pattern::new(pattern), call.map(|_: &[u8], _: &[u8]| true)?);
+            Ok(Scalar::blocks(arguments, result, move |arguments, rows| {
+                let Values::Bytes(texts) = arguments[0].values() else { unreachable!("cast to a string") };
+                Ok(booleans(spread(pattern.select(texts), rows), either_null(arguments, rows)))
+            }))
         }
         None => {
             let mut patterns = Memo::default();
@@ -57,6 +65,19 @@ impl Pattern {
         Self { first, middle, last: Some(part) }
     }
 
+    fn select(&self, texts: &Bytes) -> BooleanBuffer {
+        let (rows, matches) = (texts.views().len(), |row| self.matches(texts.value(row)));
+        let longest = self.middle.iter().max_by_key(|(part, _)| part.head.len());
+        let Some((part, head)) = longest.filter(|_| self.first.is_empty()) else {
+            return BooleanBuffer::collect_bool(rows, matches);
+        };
+        let candidates = containing(texts, head);
+        if self.middle.len() == 1 && part.after_wildcards.is_empty() && self.last.iter().all(Part::is_empty) {
+            return candidates;
+        }
+        BooleanBuffer::collect_bool(rows, |row| candidates.value(row) && matches(row))
+    }
+
     #[inline]
     fn matches(&self, text: &[u8]) -> bool {
         let Some(rest) = self.first.strip_from_start(text) else { return false };
@@ -69,6 +90,10 @@ impl Pattern {
 }
 
 impl Part {
+    fn is_empty(&self) -> bool {
+        self.head.is_empty() && self.after_wildcards.is_empty()
+    }
+
     fn open_text(&mut self) -> &mut Vec<u8> {
         self.after_wildcards.last_mut().unwrap_or(&mut self.head)
     }

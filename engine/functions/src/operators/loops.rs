@@ -1,9 +1,8 @@
 //! The tight loops of operators that cannot fail. They run over NULL rows too, which needs no branch.
 
-use arrow_buffer::{BooleanBuffer, Buffer};
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
-use hivelet_serde::function::{Fixed, either_null, vectorized};
+use arrow_buffer::BooleanBuffer;
+use hivelet_serde::bits::{pack, test_each};
+use hivelet_serde::function::{Fixed, either_null};
 use hivelet_serde::{Column, DataType, Values};
 
 /// A number that a column stores.
@@ -91,20 +90,6 @@ pub(crate) fn test_pairs<T: Copy>(a: &[T], b: &[T], rows: usize, test: impl Fn(T
     }
 }
 
-/// `test` of each value.
-#[inline(always)]
-pub(crate) fn test_each<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-    pack(
-        values.len(),
-        #[inline(always)]
-        |start, answers| {
-            for (answer, &value) in answers.iter_mut().zip(&values[start..]) {
-                *answer = test(value).into();
-            }
-        },
-    )
-}
-
 /// `rows` equal bits.
 pub(crate) fn filled(bit: bool, rows: usize) -> BooleanBuffer {
     if bit { BooleanBuffer::new_set(rows) } else { BooleanBuffer::new_unset(rows) }
@@ -113,26 +98,4 @@ pub(crate) fn filled(bit: bool, rows: usize) -> BooleanBuffer {
 /// The bits of an argument, with a constant's single one repeated.
 pub(crate) fn spread(bits: BooleanBuffer, rows: usize) -> BooleanBuffer {
     if bits.len() == rows { bits } else { filled(bits.value(0), rows) }
-}
-
-/// A bit for each row. `fill` gives the rows from some start a byte each, 0 or 1, which lets the tests vectorize.
-#[inline(always)]
-fn pack(rows: usize, fill: impl Fn(usize, &mut [u8])) -> BooleanBuffer {
-    let (mut words, mut answers) = (vec![0; rows.div_ceil(64)], [0; 1024]);
-    for (chunk, words) in words.chunks_mut(answers.len() / 64).enumerate() {
-        vectorized(
-            #[inline(always)]
-            || fill(chunk * answers.len(), &mut answers),
-        );
-        gather_bits(&answers, words);
-    }
-    BooleanBuffer::new(Buffer::from_vec(words), 0, rows)
-}
-
-fn gather_bits(answers: &[u8], words: &mut [u64]) {
-    dispatch!(Level::new(), simd => {
-        for (word, answers) in words.iter_mut().zip(answers.as_chunks::<64>().0) {
-            *word = u8x64::from_slice(simd, answers).simd_eq(1).to_bitmask().to_le();
-        }
-    });
 }

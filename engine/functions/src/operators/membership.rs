@@ -2,12 +2,13 @@
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use hashbrown::HashSet;
+use hivelet_serde::bits::test_each;
 use hivelet_serde::function::{Call, Functions, Scalar, value_at};
 use hivelet_serde::{Column, DataType, Result, Value, Values};
 
 use super::comparison::{equal, takes_type};
 use super::logic::{booleans, validity};
-use super::loops::{filled, spread, test_each};
+use super::loops::{filled, spread};
 use crate::coerce::meeting_type;
 use crate::{cast_column, common_type, key};
 

@@ -7,6 +7,7 @@ mod like;
 pub(crate) mod logic;
 pub(crate) mod loops;
 mod membership;
+mod occurrences;
 
 use hivelet_serde::function::Functions;
 

@@ -81,13 +81,17 @@ pub(super) fn register(functions: &mut Functions) {
 }
 
 fn of_day(call: &Call, part: impl Fn(Date) -> u32 + Copy + Send + Sync + 'static) -> Result<Scalar> {
-    if call.exactly()? != [&DataType::Date] {
+    let [time @ (DataType::Date | DataType::Timestamp)] = call.exactly()? else {
         return call.map(move |Day(day): Day| day.map(|day| part(day) as i32));
-    }
-    Ok(Scalar::blocks([DataType::Date], DataType::Int, move |arguments, rows| {
+    };
+    Ok(Scalar::blocks([time.clone()], DataType::Int, move |arguments, rows| {
+        let days = match arguments[0].data_type() {
+            DataType::Date => arguments[0].clone(),
+            _ => unary(arguments, rows, &DataType::Date, |nanos| Timestamp(nanos).date().0),
+        };
         Ok(vectorized(
             #[inline(always)]
-            || unary(arguments, rows, &DataType::Int, |days| part(Date(days)) as i32),
+            || unary(&[days], rows, &DataType::Int, |days| part(Date(days)) as i32),
         ))
     }))
 }

@@ -4,6 +4,7 @@
 //! and which of them go in which row, and that one step serves NULLs, filters and skipping alike.
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
+use hivelet_serde::bits::{set_rows, test_each};
 
 /// The pick of a row that has no stored value.
 pub const NULL: u32 = u32::MAX;
@@ -41,7 +42,7 @@ impl Picks<'_> {
     /// The same rows, as indexes among only those values whose bit is set.
     pub fn among(self, set: &BooleanBuffer) -> Vec<u32> {
         let mut ranks = vec![NULL; set.len()];
-        set.set_indices().zip(0..).for_each(|(at, rank)| ranks[at] = rank);
+        set_rows(set).into_iter().zip(0..).for_each(|(at, rank)| ranks[at as usize] = rank);
         match self {
             Self::All => ranks,
             Self::Some(rows) => rows.iter().map(|&at| ranks.get(at as usize).copied().unwrap_or(NULL)).collect(),
@@ -51,6 +52,6 @@ impl Picks<'_> {
     pub fn nulls(self) -> Option<NullBuffer> {
         let Self::Some(rows) = self else { return None };
         let any = rows.iter().fold(false, |any, &at| any | (at == NULL));
-        any.then(|| BooleanBuffer::collect_bool(rows.len(), |row| rows[row] != NULL).into())
+        any.then(|| test_each(rows, |at| at != NULL).into())
     }
 }

@@ -1,6 +1,9 @@
 //! A data page that is being read: its levels and its values.
 
+use arrow_buffer::BooleanBuffer;
 use bytes::Bytes;
+use hivelet_serde::bits::test_each;
+use hivelet_serde::function::vectorized;
 use hivelet_serde::{Error, Result};
 use parquet::basic::{Encoding, Type as Physical};
 
@@ -113,14 +116,8 @@ impl DataPage {
             definitions.levels.extend_from_slice(levels);
             return self.values.read(stored, None, collector, indexes);
         };
-        positions.clear();
-        let (mut entry, mut position) = (0, 0);
-        for pick in picks.iter().map(|&pick| pick as usize) {
-            position += levels[entry..pick].iter().filter(|&&level| level == max).count();
-            entry = pick;
-            definitions.levels.push(levels[pick]);
-            positions.extend((levels[pick] == max).then_some(position as u32));
-        }
+        definitions.levels.extend(picks.iter().map(|&pick| levels[pick as usize]));
+        find_stored(&test_each(levels, |level| level == max), picks, positions);
         self.values.read(stored, Some(positions), collector, indexes)
     }
 }
@@ -131,16 +128,26 @@ pub fn count_of(level: u8, levels: &[u8]) -> usize {
     levels.chunks(128).map(|part| usize::from(count(part))).sum()
 }
 
-/// Moves the numbers at the rising positions `picks` to the front.
-fn keep(numbers: &mut [u32], picks: &[u32]) {
-    for (start, group) in (0..).step_by(8).zip(picks.chunks(8)) {
-        match *group {
-            [first, _, _, _, _, _, _, last] if last - first == 7 => {
-                numbers.copy_within(first as usize..first as usize + 8, start);
+/// For each of `picks` that has a value, how many values come before it.
+fn find_stored(has_value: &BooleanBuffer, picks: &[u32], positions: &mut Vec<u32>) {
+    positions.resize(picks.len(), 0);
+    let len = vectorized(
+        #[inline(always)]
+        || {
+            let (mut words, mut before, mut len) = (Vec::with_capacity(has_value.len() / 64 + 1), 0, 0);
+            for word in has_value.bit_chunks().iter_padded() {
+                words.push((word, before));
+                before += word.count_ones();
             }
-            _ => (start..).zip(group).for_each(|(to, &from)| numbers[to] = numbers[from as usize]),
-        }
-    }
+            for &pick in picks {
+                let (word, before) = words[pick as usize / 64];
+                positions[len] = before + (word & !(u64::MAX << (pick % 64))).count_ones();
+                len += (word >> (pick % 64) & 1) as usize;
+            }
+            len
+        },
+    );
+    positions.truncate(len);
 }
 
 impl Stored {
@@ -192,7 +199,7 @@ impl Stored {
             // Unpacking all is several times cheaper for each than finding one.
             Some(picks) if picks.len() > count / 4 => {
                 decoder.read(&mut indexes[..count])?;
-                keep(indexes, picks);
+                (0..).zip(picks).for_each(|(to, &from)| indexes[to] = indexes[from as usize]);
             }
             Some(picks) => decoder.pick(count, picks, indexes)?,
         }

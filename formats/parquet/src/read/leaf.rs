@@ -3,8 +3,9 @@
 use std::mem::take;
 use std::ops::Range;
 
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 use bytes::Bytes;
+use hivelet_serde::bits::test_each;
 use hivelet_serde::{Column, Error, Location, Result};
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -49,7 +50,7 @@ impl Entries {
             own.truncate(len);
         }
         let own = if repetitions.is_empty() { definitions } else { &own };
-        Some(BooleanBuffer::collect_bool(own.len(), |index| own[index] >= levels.defined).into())
+        Some(test_each(own, |definition| definition >= levels.defined).into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a leaf's stored values stand for, and how each becomes a Hive value.
 
-use arrow_buffer::{BooleanBuffer, ScalarBuffer};
+use arrow_buffer::ScalarBuffer;
 use hivelet_serde::interop::{self, Clock};
 use hivelet_serde::scalar::NANOS_PER_DAY;
 use hivelet_serde::{Column, ColumnBuilder, DataType, Result, Slot, Value, Values};
@@ -195,7 +195,7 @@ impl Meaning {
 }
 
 fn booleans(bytes: ScalarBuffer<u8>) -> Values {
-    Values::Boolean(BooleanBuffer::collect_bool(bytes.len(), |index| bytes[index] != 0))
+    Values::Boolean(hivelet_serde::bits::test_each(&bytes, |byte| byte != 0))
 }
 
 #[inline]

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, ScalarBuffer};
 use bytes::Bytes;
+use hivelet_serde::bits::set_rows;
 use hivelet_serde::{Result, Values};
 
 use crate::cursor::{Cursor, too_short};
@@ -186,6 +187,7 @@ fn look_up<T: Copy + Default>(dictionary: &[T], indexes: &[u32], out: &mut Vec<T
 fn spread<T: ArrowNativeType>(values: &mut Vec<T>, nulls: Option<&NullBuffer>) -> ScalarBuffer<T> {
     let Some(nulls) = nulls else { return take(values).into() };
     let mut rows = vec![T::default(); nulls.len()];
-    nulls.valid_indices().zip(values.drain(..)).for_each(|(row, value)| rows[row] = value);
+    set_rows(nulls.inner()).iter().zip(&*values).for_each(|(&row, &value)| rows[row as usize] = value);
+    values.clear();
     rows.into()
 }

@@ -10,6 +10,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::failed;
 use super::shred::Piece;
+use crate::codec;
 use crate::encoding::{bit_width, hybrid};
 use crate::thrift::{STRUCT, write_i32};
 
@@ -26,12 +27,24 @@ pub struct Pages<'a> {
     uncompressed_len: usize,
     page: Vec<u8>,
     scratch: Vec<u8>,
+    /// Whether a page has shrunk by less than an eighth, as random ids do. Snappy is slowest on just such pages.
+    resists_compression: bool,
 }
 
 impl<'a> Pages<'a> {
     pub fn new(pieces: &'a [Piece], column: ColumnDescPtr, codec: CompressionCodec) -> Self {
         let (bytes, page, scratch) = Default::default();
-        Self { pieces, column, codec, bytes, dictionary_len: None, uncompressed_len: 0, page, scratch }
+        Self {
+            pieces,
+            column,
+            codec,
+            bytes,
+            dictionary_len: None,
+            uncompressed_len: 0,
+            page,
+            scratch,
+            resists_compression: false,
+        }
     }
 
     /// Writes a dictionary of `len` entries, which `put` appends, and pages of `indexes` into it.
@@ -100,7 +113,14 @@ impl<'a> Pages<'a> {
         if self.page.len() > MAX_RECORD_BYTES {
             return Err(Error::limit("a value may take at most 1 GiB"));
         }
-        let stored = crate::codec::compress(self.codec, &self.page, &mut self.scratch)?;
+        let stored = match self.codec {
+            CompressionCodec::SNAPPY if self.resists_compression => {
+                codec::snappy_literal(&self.page, &mut self.scratch)
+            }
+            _ => codec::compress(self.codec, &self.page, &mut self.scratch)?,
+        };
+        self.resists_compression |=
+            !is_dictionary && self.page.len() >= 16 << 10 && stored.len() > self.page.len() / 8 * 7;
         let (page_type, step_to_details) = if is_dictionary { (2, 3) } else { (0, 1) };
         let start = self.bytes.len();
         for field in [page_type, self.page.len() as i32, stored.len() as i32, crc32fast::hash(stored) as i32] {

@@ -1,7 +1,7 @@
 //! Reading the fields of a block of CSV, a column at a time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, mask8x64};
+use fearless_simd::{Level, dispatch};
 use hivelet_serde::{ColumnBuilder, DataType, ReadRequest, Records, Slot, Span};
 
 use super::Punctuation;
@@ -69,11 +69,12 @@ impl Columns {
             let plain = move |row: u32| inside_quotes(row).filter(|_| !is_text | (forms[row as usize] == Form::Plain));
             return builder.extend_fields(bytes, null, rows, plain, other);
         }
-        values.clear();
+        let mut len = 0;
+        values.resize(values.len().max(rows.iter().map(|&row| field(row).range().len()).sum::<usize>() + 128), 0);
         places.resize(forms.len(), None);
         dispatch!(Level::new(), simd => for &row in rows {
             places[row as usize] = match inside_quotes(row) {
-                Some(inner) if forms[row as usize] != Form::Irregular => punctuation.undouble(simd, bytes, inner, values),
+                Some(inner) if forms[row as usize] != Form::Irregular => punctuation.undouble(simd, bytes, inner, values, &mut len),
                 _ => None,
             };
         });
@@ -82,10 +83,11 @@ impl Columns {
 }
 
 impl Punctuation {
-    /// Appends `text` without the second of each two quotes, and gives its new place, unless it holds an escape.
+    /// Puts `text` at `len` of `out` without the second of each two quotes, and gives its new place, unless it holds an
+    /// escape. Each piece is copied with what follows it, so `out` needs room to spare.
     #[inline(always)]
-    fn undouble<S: Simd>(self, simd: S, bytes: &[u8], text: Span, out: &mut Vec<u8>) -> Option<Span> {
-        let (start, mut pairs) = (out.len(), Escapes::new(self.quote));
+    fn undouble<S: Simd>(self, simd: S, bytes: &[u8], text: Span, out: &mut [u8], len: &mut usize) -> Option<Span> {
+        let (mut end, mut pairs) = (*len, Escapes::new(self.quote));
         for at in text.range().step_by(64) {
             let window = Window::new(simd, bytes, at, text.end as usize);
             if let Some(escape) = self.escape
@@ -93,11 +95,15 @@ impl Punctuation {
             {
                 return None;
             }
-            let dropped = pairs.escaped(window);
-            let end = out.len() + (window.live & !dropped).count_ones() as usize;
-            out.extend_from_slice(&window.bytes.compress(mask8x64::from_bitmask(simd, !dropped)).to_array());
-            out.truncate(end);
+            let mut dropped = pairs.escaped(window) & window.live;
+            window.bytes.store_slice(&mut out[end..end + 64]);
+            while dropped != 0 {
+                let place = dropped.trailing_zeros() as usize;
+                window.advanced(place + 1).bytes.store_slice(&mut out[end.wrapping_add(place)..][..64]);
+                (end, dropped) = (end.wrapping_sub(1), dropped & (dropped - 1));
+            }
+            end = end.wrapping_add(window.live.count_ones() as usize);
         }
-        Some(if text.start <= text.end { Span::new(start..out.len()) } else { Span::NULL })
+        Some(if text.start <= text.end { Span::new(std::mem::replace(len, end)..end) } else { Span::NULL })
     }
 }

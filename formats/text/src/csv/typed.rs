@@ -85,6 +85,7 @@ impl Csv {
         output.by_column(records.len(), records.origin, |wanted, rows, builder| {
             let has_marks = self.decimal_separator.is_some() && builder.data_type().is_numeric();
             let defers = self.scalars.defers_to_core(builder.data_type()) && !has_marks;
+            builder.take_iso_times();
             columns.read(records.bytes, (wanted.index, rows), (Some(&self.null), defers), builder, &mut read);
             Ok(())
         })?;
