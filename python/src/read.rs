@@ -80,7 +80,7 @@ fn without_file_scheme(location: &str) -> PathBuf {
 #[pyfunction]
 pub fn folder_keys(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<BTreeSet<String>> {
     task::run(py, &Control::default(), move || {
-        let listing = Listing::of_paths(&paths)?;
+        let listing = Listing::find(&hivelet_formats::registry(), &paths)?;
         let names = (0..listing.files().len()).flat_map(|file| listing.folder(file));
         Ok(names.filter_map(|name| Some(partition_name::split(name.to_str()?)?.0)).collect())
     })

@@ -1,8 +1,10 @@
 import os
 import re
+import runpy
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -28,3 +30,21 @@ def examples(tmp_path):
     """The code of a page of the manual, which runs beside the fixtures."""
     shutil.copytree(CHECKOUT / "fixtures/customers", tmp_path / "fixtures/customers")
     return lambda page: "\n".join(re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs" / page).read_text(), re.DOTALL))
+
+
+@pytest.fixture(scope="session")
+def aws(tmp_path_factory):
+    """The variables that lead to a MinIO server on loopback, which has the bucket `data`."""
+    helpers = runpy.run_path(CHECKOUT / "tests/s3/conftest.py")
+    server = helpers["Minio"](tmp_path_factory.mktemp("minio"))
+    server.start()
+    server.client.create_bucket(Bucket="data")
+    variables = {"AWS_ACCESS_KEY_ID": helpers["KEY"], "AWS_SECRET_ACCESS_KEY": helpers["SECRET"]}
+    variables |= {"AWS_ENDPOINT_URL": server.url, "AWS_METADATA_ENDPOINT": server.url}
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        yield SimpleNamespace(variables=variables, client=server.client)
+    server.stop()

@@ -78,3 +78,15 @@ def test_a_slow_consumer_holds_little_memory_and_may_be_left_at_exit():
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
     """)
     assert int(printed) < 400
+
+
+def test_a_bucket_is_written_and_read_on_both_sides_of_a_fork(aws):
+    printed = run("""
+        hivelet.write(connection.sql("SELECT 1 AS n"), "s3://data/fork/a.parquet")
+        result = hivelet.read("s3://data/fork/*.parquet")
+        if os.fork() == 0:
+            hivelet.write(result, "s3://data/fork/b.parquet")
+            sys.exit()
+        print(os.wait()[1], connection.sql("SELECT sum(n) FROM 's3://data/fork'").first()[0], result.first()[0])
+    """)
+    assert printed == "0 2 1"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -28,8 +29,9 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def spark(home):
+def spark(home, aws):
     settings = {
+        **{f"spark.executorEnv.{name}": value for name, value in aws.variables.items()},
         "spark.driver.host": "127.0.0.1",
         "spark.executorEnv.SPARK_SCALA_VERSION": "2.13",
         "spark.log.level": "OFF",
@@ -159,6 +161,9 @@ def test_a_retried_task_adds_no_rows_and_a_failed_job_leaves_the_old_ones(spark,
             yield from batches
             context = pyspark.TaskContext.get()
             if context.partitionId() == 1 and context.attemptNumber() < failures:
+                # Until the other task has written its file, beside the driver's empty one.
+                while len(list(tmp_path.glob(".hivelet-job-*/*/part-*"))) < 2:
+                    time.sleep(0.05)
                 raise RuntimeError("lost")
 
         frame = spark.range(first, first + 4, numPartitions=2).mapInArrow(flaky, "id BIGINT")
@@ -168,3 +173,21 @@ def test_a_retried_task_adds_no_rows_and_a_failed_job_leaves_the_old_ones(spark,
     with pytest.raises(Exception, match="lost"):
         save(10, failures=2)
     assert (rows("t"), os.listdir()) == ([(0,), (1,), (2,), (3,)], ["t"])
+
+
+def test_a_job_commits_to_a_bucket(spark, home, aws):
+    def keys():
+        return [found["Key"] for found in aws.client.list_objects_v2(Bucket="data", Prefix="job/")["Contents"]]
+
+    url, options = "s3a://data/job", {"ddl": DDL, "to": "parquet", "partition_by": "day", "split_size": 2500}
+    for mode in ["error", "overwrite", "append"]:
+        hivelet.spark.convert(spark, home / "warehouse/sales", url, mode=mode, **options)
+    before = keys()
+    with pytest.raises(FileExistsError):
+        hivelet.spark.convert(spark, home / "warehouse/sales", url, **options)
+    failing = spark.range(0, 2, numPartitions=1).selectExpr("if(id = 1, raise_error('lost'), id) AS id")
+    with pytest.raises(Exception, match="lost"):
+        failing.write.format("hivelet").option("format", "orc").mode("overwrite").save(url)
+    assert keys() == before and len(before) == 6
+    frame = spark.read.format("hivelet").schema("id BIGINT, total DECIMAL(9,2), day DATE").load(url)
+    assert rows(frame) == sorted(SALES * 2)

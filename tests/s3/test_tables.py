@@ -12,7 +12,7 @@ def numbers(count):
 
 
 def test_a_partitioned_table_is_created_overwritten_repaired_and_queried(bucket):
-    values = ["a b", "a+b", "100%", "%20", "k=v/w", "żółw 🐢", "q?#&<>\"", "tab\\there", "~`|;,$@"]
+    values = ["a b", "a+b", "100%", "%20", "k=v/w", "żółw 🐢", 'q?#&<>"', "tab\\there", "~`|;,$@"]
     rows = ", ".join(f"({n}, '{value}')" for n, value in enumerate(values))
     bucket.sql(f"{TABLE} INSERT INTO t VALUES {rows}; INSERT OVERWRITE TABLE t SELECT n + 10, p FROM t")
     folders = ["a b", "a+b", "100%25", "%2520", "k%3Dv%2Fw", "żółw 🐢", "q%3F%23&<>%22", "tab%09here", "~`|;,$@"]

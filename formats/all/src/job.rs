@@ -4,11 +4,11 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Control, Error, PRIVATE_PREFIX, Result, Url};
 use serde::{Deserialize, Serialize};
 
 use crate::output::Options;
-use crate::staging;
+use crate::staging::{self, bucket};
 
 /// What a [`Job`] does with the files that its folder has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,12 +49,14 @@ impl Job {
     /// Fails if it is already clear that `folder` cannot be written.
     pub fn start(folder: impl AsRef<Path>, mode: Mode) -> Result<Self> {
         let folder = folder.as_ref();
-        let failed = |error| Error::from(error).in_file(folder.display());
-        folder.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
+        let make = |path: &Path| match Url::is_url(folder) {
+            true => Ok(()),
+            false => fs::create_dir_all(path).map_err(|error| Error::from(error).in_file(path.display())),
+        };
+        folder.parent().map_or(Ok(()), make)?;
         let allowed = if mode == Mode::Append { Mode::Overwrite } else { mode };
         let job = Self { target: staging::check(&folder.join(""), &allowed.options())?, id: new_id(), mode };
-        fs::create_dir(job.scratch()).map_err(failed)?;
-        Ok(job)
+        make(&job.scratch()).map(|()| job)
     }
 
     /// A new folder, for the [`Output`](crate::Output) of one attempt at a task.
@@ -67,7 +69,20 @@ impl Job {
         let files: Vec<_> = tasks.iter().flatten().collect();
         let names = files.iter().enumerate().map(|(number, file)| self.name(file, number, files.len()));
         let names = names.collect::<Result<Vec<_>>>()?;
+        let published: Vec<_> = names.iter().map(|name| self.target.join(name)).collect();
         let publish = || {
+            if Url::is_url(&self.target) {
+                let moves = tasks.iter().flatten().cloned().zip(published.iter().cloned()).collect();
+                let store = crate::registry().store(&self.target)?;
+                return bucket::move_into(
+                    &*store,
+                    &self.target,
+                    moves,
+                    self.mode,
+                    &self.scratch(),
+                    &Control::default(),
+                );
+            }
             if self.mode == Mode::Append && self.target.exists() {
                 return move_all(&files, &names, &self.target);
             }
@@ -78,16 +93,23 @@ impl Job {
         publish().map_err(|error| error.in_file(self.target.display()))?;
         // The rows are published, so an error now would have the caller write them twice.
         let _ = self.abort();
-        Ok(names.iter().map(|name| self.target.join(name)).collect())
+        Ok(published)
     }
 
-    /// Discards all attempts.
+    /// Discards all attempts, and takes back a commit that failed.
     pub fn abort(&self) -> Result<()> {
-        fs::remove_dir_all(self.scratch()).map_err(|error| Error::from(error).in_file(self.scratch().display()))
+        let store = crate::registry().store(&self.target)?;
+        if Url::is_url(&self.target) {
+            bucket::discard(&*store, &self.scratch())
+        } else {
+            store.remove(&self.scratch())
+        }
     }
 
+    /// On disk it lies beside the folder, which is replaced by a rename. In a bucket, one may be allowed nothing there.
     fn scratch(&self) -> PathBuf {
-        self.target.with_file_name(format!(".hivelet-{}", self.id))
+        let name = format!("{PRIVATE_PREFIX}job-{}", self.id);
+        if Url::is_url(&self.target) { self.target.join(name) } else { self.target.with_file_name(name) }
     }
 
     /// Where a file goes in the folder: in its partition, under a name that sorts in order and that no other job has.

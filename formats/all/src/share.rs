@@ -1,15 +1,16 @@
 //! Dividing a table among processes or machines.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use hivelet_serde::parallel::{self, available_threads};
-use hivelet_serde::{Column, ColumnBuilder, Cutting, DataFile, Dataset, Error, Field, FileGroup, Listing, OpenFile};
-use hivelet_serde::{OpenOptions, Properties, ReadAt, Registry, Result, Schema, Table, TableDef, partition_name};
+use hivelet_serde::{Column, ColumnBuilder, Cutting, DataFile, Dataset, Entry, Error, Field, FileGroup, Listing};
+use hivelet_serde::{OpenOptions, Properties, Registry, Result, Schema, Table, TableDef, Url, partition_name};
 use serde::{Deserialize, Serialize};
 
 use crate::Reader;
@@ -70,11 +71,21 @@ struct Piece {
 }
 
 /// A file as it was when it was planned.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Listed {
-    name: String,
-    size: u64,
-    modified: Option<SystemTime>,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Listed {
+    /// Its inode would not do, since another machine's mount may give it another.
+    OnDisk {
+        path: PathBuf,
+        size: u64,
+        modified: SystemTime,
+    },
+    InStore {
+        path: PathBuf,
+        size: u64,
+        modified: i64,
+        version: String,
+        destination: Option<PathBuf>,
+    },
 }
 
 impl Share {
@@ -129,7 +140,7 @@ impl Share {
             dataset.groups.push(FileGroup {
                 table: if *part == WHOLE { table.clone() } else { table.part(part.clone()) },
                 partition_values: dataset.partition_columns.iter().zip(partition).map(partition_value).collect(),
-                files: vec![file.clone().into_file()],
+                files: vec![file.clone().into_file(registry)?],
             });
         }
         Ok(dataset)
@@ -169,31 +180,39 @@ impl Layout {
 
 impl Listed {
     fn of(file: &DataFile) -> Result<Self> {
-        let modified = Path::new(file.name()).metadata().and_then(|found| found.modified()).ok();
-        let name = match modified {
-            Some(_) => std::path::absolute(file.name())?.display().to_string(),
-            None => file.name().to_owned(),
+        if let Some(Entry { path, size, modified, version, destination, .. }) =
+            file.entry().filter(|entry| Url::is_url(&entry.path)).cloned()
+        {
+            return Ok(Self::InStore { path, size, modified, version, destination });
+        }
+        let on_disk = || {
+            let path = std::path::absolute(file.name())?;
+            let found = path.metadata()?;
+            if found.len() != file.size() {
+                return Err(changed());
+            }
+            Ok(Self::OnDisk { size: file.size(), modified: found.modified()?, path })
         };
-        Ok(Self { name, size: file.size(), modified })
+        on_disk().map_err(|error| Error::from(error).context("other processes cannot read it").in_file(file.name()))
     }
 
-    fn into_file(self) -> DataFile {
-        DataFile::new(self.name.clone(), self.size, move || {
-            let listing = Listing::of_paths(&[&self.name])?;
-            match listing.files() {
-                [(file, _)] if Self::of(file)? == self => Ok(Arc::new(Reopened(file.open()?))),
-                _ => Err(io::Error::other("the file has changed since the table was listed")),
+    fn into_file(self, registry: &Registry) -> Result<DataFile> {
+        Ok(match self {
+            Self::InStore { path, size, modified, version, destination } => {
+                let store = registry.store(&path)?;
+                DataFile::stored(store, Entry { path, size, modified, version, destination, ..Entry::default() }, None)
             }
+            Self::OnDisk { path, size, modified } => DataFile::new(path.display().to_string(), size, move || {
+                let file = File::open(&path)?;
+                let found = file.metadata()?;
+                if (found.len(), found.modified()?) == (size, modified) { Ok(Arc::new(file)) } else { Err(changed()) }
+            }),
         })
     }
 }
 
-struct Reopened(OpenFile);
-
-impl ReadAt for Reopened {
-    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        Ok(self.0.read_into(offset, buffer)?)
-    }
+fn changed() -> io::Error {
+    io::Error::other("the file has changed since the table was listed")
 }
 
 fn partition_value((key, text): (&Field, &Option<String>)) -> Column {

@@ -61,6 +61,7 @@ pub struct DataFile {
     open: Arc<Opener>,
     /// Whether opening it only sends requests, which makes it worth opening early.
     is_distant: bool,
+    entry: Option<Arc<Entry>>,
 }
 
 impl DataFile {
@@ -70,7 +71,7 @@ impl DataFile {
         size: u64,
         open: impl Fn() -> io::Result<Arc<dyn ReadAt>> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), size, open: Arc::new(open), is_distant: false }
+        Self { name: name.into(), size, open: Arc::new(open), is_distant: false, entry: None }
     }
 
     /// A file on disk.

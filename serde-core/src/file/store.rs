@@ -133,7 +133,17 @@ impl DataFile {
     /// A file that `store` listed.
     pub fn stored(store: Arc<dyn Store>, file: Entry, trail: Option<Trail>) -> Self {
         let (name, size, is_distant) = (file.path.display().to_string(), file.size, store.concurrency() > 1);
-        Self { is_distant, ..Self::new(name, size, move || store.open(&file, trail.as_ref())) }
+        let file = Arc::new(file);
+        Self {
+            is_distant,
+            entry: Some(file.clone()),
+            ..Self::new(name, size, move || store.open(&file, trail.as_ref()))
+        }
+    }
+
+    /// What its store listed, if one did.
+    pub fn entry(&self) -> Option<&Entry> {
+        self.entry.as_deref()
     }
 }
 

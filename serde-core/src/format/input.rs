@@ -91,6 +91,13 @@ impl Cutting {
         let parts = file.size().div_ceil(self.bytes.max(1));
         (1..parts).map(|part| part * (file.size() / parts)).collect()
     }
+
+    /// Which of the `count` pieces of `file`, such as its stripes, belong to one of those parts.
+    pub fn pieces(file: &OpenFile, count: usize, part: Range<u64>) -> Range<usize> {
+        let size = u128::from(file.size()).max(1);
+        let before = |offset: u64| (u128::from(offset).min(size) * count as u128).div_ceil(size) as usize;
+        before(part.start)..before(part.end)
+    }
 }
 
 /// What a file says of itself, or what is inferred of it.

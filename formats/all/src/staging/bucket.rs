@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hivelet_serde::{Batches, Control, Error, PRIVATE_PREFIX, Result, Store, Url};
 
 use super::{Create, IS_FOLDER, IS_READ, Staging, exists};
+use crate::Mode;
 use crate::output::Options;
 
 const BATCH: &str = "batch";
@@ -48,6 +49,33 @@ fn is_empty(store: &dyn Store, folder: &Path) -> Result<bool> {
     Ok(true)
 }
 
+fn batches(store: &dyn Store) -> &dyn Batches {
+    store.batches().expect("that is why it is staged here")
+}
+
+/// Moves files into `target` in one step. What they replace goes to `scratch`, which must then be [`discard`]ed.
+pub(crate) fn move_into(
+    store: &dyn Store,
+    target: &Path,
+    moves: Vec<(PathBuf, PathBuf)>,
+    mode: Mode,
+    scratch: &Path,
+    control: &Control,
+) -> Result<()> {
+    if mode == Mode::Create && !is_empty(store, target)? {
+        return Err(exists());
+    }
+    let old = if mode == Mode::Append { Vec::new() } else { store.children(target)? };
+    let aside = old.iter().map(|old| (old.path.clone(), scratch.join("old").join(old.name())));
+    batches(store).begin(&scratch.join(BATCH), &Vec::from_iter(aside.chain(moves)), control)?;
+    batches(store).end(&scratch.join(BATCH))
+}
+
+/// Until its batch is undone, `scratch` may hold the only copies of the old files.
+pub(crate) fn discard(store: &dyn Store, scratch: &Path) -> Result<()> {
+    batches(store).undo(&scratch.join(BATCH)).and_then(|()| store.remove(scratch))
+}
+
 impl InBucket {
     pub fn new(store: Arc<dyn Store>, path: &Path, options: &Options) -> Result<Self> {
         check(&*store, path, options)?;
@@ -62,10 +90,6 @@ impl InBucket {
         Ok(Self { store, folder, target, is_folder, overwrite, control, made: Arc::default() })
     }
 
-    fn batches(&self) -> &dyn Batches {
-        self.store.batches().expect("that is why it is staged here")
-    }
-
     /// One object takes another's place in one step.
     fn publish_file(&self) -> Result<Vec<PathBuf>> {
         let new = self.store.entry(&self.path())?.ok_or_else(|| Error::invalid("another write to it came first"))?;
@@ -76,15 +100,11 @@ impl InBucket {
     }
 
     fn publish_folder(&self, made: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-        if !self.overwrite && !is_empty(&*self.store, &self.target)? {
-            return Err(exists());
-        }
-        let (new, aside, record) = (self.path(), self.folder.join("old"), self.folder.join(BATCH));
+        let new = self.path();
         let files: Vec<_> = made.iter().map(|file| self.target.join(file.strip_prefix(&new).unwrap_or(file))).collect();
-        let old = self.store.children(&self.target)?.into_iter().map(|old| (old.path.clone(), aside.join(old.name())));
-        let moves: Vec<_> = old.chain(made.into_iter().zip(files.iter().cloned())).collect();
-        self.batches().begin(&record, &moves, &self.control)?;
-        self.batches().end(&record).map(|()| files)
+        let mode = if self.overwrite { Mode::Overwrite } else { Mode::Create };
+        let moves = made.into_iter().zip(files.iter().cloned()).collect();
+        move_into(&*self.store, &self.target, moves, mode, &self.folder, &self.control).map(|()| files)
     }
 
     /// Removes what killed writes to this target have left. One that still runs then fails, unless it is committing.
@@ -127,7 +147,6 @@ impl Staging for InBucket {
 
 impl Drop for InBucket {
     fn drop(&mut self) {
-        // Until a batch is undone, the folder may hold the only copies of the old files.
-        let _ = self.batches().undo(&self.folder.join(BATCH)).and_then(|()| self.store.remove(&self.folder));
+        let _ = discard(&*self.store, &self.folder);
     }
 }

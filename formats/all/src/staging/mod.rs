@@ -1,6 +1,6 @@
 //! Making a file or a folder appear whole, or not at all.
 
-mod bucket;
+pub(crate) mod bucket;
 mod disk;
 
 use std::io;

@@ -129,7 +129,8 @@ impl InputFormat for Input {
     }
 
     fn cuts(&self, file: &OpenFile, _: &Table, cutting: Cutting) -> Result<Vec<u64>> {
-        Ok(cutting.evenly(file))
+        // A part passes over all the blocks before it, which are too small to skip in a distant file.
+        Ok(if file.is_distant() { Vec::new() } else { cutting.evenly(file) })
     }
 
     fn own_serdes(&self) -> &[&str] {

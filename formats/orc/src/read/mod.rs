@@ -14,6 +14,7 @@ mod strings;
 mod stripe;
 mod tail;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hivelet_serde::{
@@ -34,6 +35,10 @@ const BLOCK_BYTES: usize = 4 << 20;
 
 impl InputFormat for Orc {
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
+        self.splits_within(file, request, 0..u64::MAX)
+    }
+
+    fn splits_within(&self, file: OpenFile, request: &Arc<ReadRequest>, part: Range<u64>) -> Result<Splits> {
         let tail = Tail::read(file)?;
         // A file with no rows may have no columns either.
         if tail.footer.stripes.is_empty() {
@@ -43,12 +48,14 @@ impl InputFormat for Orc {
             let start = place.offset() + place.index_length() + place.data_length();
             start..start + place.footer_length()
         };
-        tail.source.file.will_read(tail.footer.stripes.iter().map(footer_of));
+        let own = Cutting::pieces(&tail.source.file, tail.footer.stripes.len(), part);
+        tail.source.file.will_read(tail.footer.stripes[own.clone()].iter().map(footer_of));
         let scan = Arc::new(FileScan::new(tail, request.clone())?);
         let metadata = if request.predicate().is_some() { scan.tail.metadata()? } else { Metadata::default() };
         let statistics = Some(metadata.stripes).filter(|all| all.len() == scan.tail.footer.stripes.len());
-        let (mut statistics, mut rows) = (statistics.into_iter().flatten(), 0);
-        Ok(Box::new(scan.tail.footer.stripes.clone().into_iter().flat_map(move |place| {
+        let (mut statistics, stripes) = (statistics.into_iter().flatten().skip(own.start), &scan.tail.footer.stripes);
+        let mut rows: u64 = stripes[..own.start].iter().map(StripeInformation::number_of_rows).sum();
+        Ok(Box::new(Vec::from(&stripes[own]).into_iter().flat_map(move |place| {
             rows += place.number_of_rows();
             let splits = scan.splits(&place, rows - place.number_of_rows(), &statistics.next().unwrap_or_default());
             splits.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))

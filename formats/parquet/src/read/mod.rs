@@ -12,6 +12,7 @@ mod schema;
 mod split;
 mod values;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hivelet_serde::interop::{Clock, ColumnMatch};
@@ -65,9 +66,16 @@ impl FileReader {
 
 impl InputFormat for Input {
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
-        let (reader, mut rows) = (Arc::new(FileReader::open(file, request)?), 0u64);
-        reader.announce_chunks();
-        Ok(Box::new((0..reader.metadata.num_row_groups()).flat_map(move |index| {
+        self.splits_within(file, request, 0..u64::MAX)
+    }
+
+    fn splits_within(&self, file: OpenFile, request: &Arc<ReadRequest>, part: Range<u64>) -> Result<Splits> {
+        let reader = Arc::new(FileReader::open(file, request)?);
+        let own = Cutting::pieces(&reader.file, reader.metadata.num_row_groups(), part);
+        let earlier = reader.metadata.row_groups()[..own.start].iter();
+        let mut rows = earlier.fold(0, |rows: u64, group| rows.saturating_add(group.num_rows() as u64));
+        reader.announce_chunks(own.clone());
+        Ok(Box::new(own.flat_map(move |index| {
             let splits = reader.splits_of_group(index, rows);
             rows = rows.saturating_add(reader.metadata.row_group(index).num_rows() as u64);
             splits.map_or_else(|error| vec![Err(error)], |splits| splits.into_iter().map(Ok).collect())

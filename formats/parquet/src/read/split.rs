@@ -44,11 +44,11 @@ impl FileReader {
     }
 
     /// Tells a distant file which column chunks will be read.
-    pub(super) fn announce_chunks(&self) {
+    pub(super) fn announce_chunks(&self, groups: Range<usize>) {
         if !self.file.is_distant() {
             return;
         }
-        for group in self.metadata.row_groups() {
+        for group in &self.metadata.row_groups()[groups] {
             let may_match = self
                 .request
                 .predicate()
