@@ -86,7 +86,7 @@ impl Writer {
         }
         while let Some(chunk) = self.pending.front().and_then(|(receiver, _)| receiver.try_recv().ok()) {
             self.pending.pop_front();
-            self.encoder.0.append(&mut self.file, chunk?)?;
+            self.append(chunk?)?;
         }
         Ok(())
     }
@@ -151,7 +151,10 @@ impl Writer {
 
     fn append_oldest(&mut self) -> Result<()> {
         let Some((receiver, _)) = self.pending.pop_front() else { return Ok(()) };
-        let chunk = receiver.recv().expect("every chunk sends its result")?;
+        self.append(receiver.recv().expect("every chunk sends its result")?)
+    }
+
+    fn append(&mut self, chunk: Opaque) -> Result<()> {
         if let Some(rolling) = &mut self.rolling
             && let Some(sink) = rolling.before_chunk(self.encoder.0.held_bytes(&self.file))?
         {

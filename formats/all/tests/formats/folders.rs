@@ -128,3 +128,19 @@ fn nothing_is_lost_or_left_behind() {
     assert_eq!(reader.write_to(replacing("new")).unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(names(&root), ["dir", "in", "link", "old.txt"]);
 }
+
+#[test]
+fn files_end_at_their_size_when_rows_come_slowly() {
+    let (root, lines) = (tempfile::tempdir().unwrap(), (0..200).map(|n| format!("{}\n", 100_000 + n)));
+    let reader = file(format!("n\n{}", lines.collect::<String>())).open().unwrap();
+    let block = reader.blocks().next().unwrap().unwrap();
+    let output = Output::path(root.path().join("sized")).format("csv").file_size(8000).threads(2);
+    let mut writer = output.create(reader.schema()).unwrap();
+    for _ in 0..30 {
+        writer.write(block.clone()).unwrap();
+        // Each chunk is then encoded before the next one comes.
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let sizes: Vec<_> = writer.finish().unwrap().files.iter().map(|file| file.metadata().unwrap().len()).collect();
+    assert!(sizes.len() == 5 && sizes.iter().all(|&size| size < 10_000), "{sizes:?}");
+}
