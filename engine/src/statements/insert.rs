@@ -145,14 +145,16 @@ impl Run<'_> {
         if listed.is_empty() {
             return Ok(open);
         }
-        let mut supplied: Vec<Column> = Vec::new();
+        let mut unused: HashMap<_, _> = open.iter().map(|column| (&column.name, column)).collect();
+        let mut supplied = Vec::new();
         for Ident { name, span } in listed {
-            if supplied.iter().any(|column| column.name == *name) {
+            let Some(column) = unused.remove(name) else {
+                position(open.iter(), name).map_err(|error| self.source.locate(*span, error))?;
                 return Err(self.source.error(*span, format!("{name} is listed twice")));
-            }
-            supplied.push(open[position(open.iter(), name).map_err(|error| self.source.locate(*span, error))?].clone());
+            };
+            supplied.push(column.clone());
         }
-        let unlisted: Vec<_> = target.dynamic_keys().filter(|key| !supplied.contains(key)).cloned().collect();
+        let unlisted: Vec<_> = target.dynamic_keys().filter(|key| unused.contains_key(&key.name)).cloned().collect();
         Ok([supplied, unlisted].concat())
     }
 

@@ -108,6 +108,11 @@ impl ReadRequest {
         self.predicate.as_ref()
     }
 
+    /// The size of a split of records. Each column costs a step in each block, so very wide rows get larger splits.
+    pub fn record_split_bytes(&self) -> usize {
+        self.options.split_bytes.saturating_mul((self.columns.len() / 256).clamp(1, 16))
+    }
+
     /// The sizes of splits and blocks.
     pub fn options(&self) -> ScanOptions {
         self.options

@@ -32,7 +32,7 @@ pub enum Input {
 impl InputFormat for Input {
     fn splits(&self, file: OpenFile, request: &Arc<ReadRequest>) -> Result<Splits> {
         let (size, header) = (file.size(), Header::read(&file)?);
-        let step = (request.options().split_bytes as u64).saturating_mul(SPLIT_FACTOR);
+        let step = (request.record_split_bytes() as u64).saturating_mul(SPLIT_FACTOR);
         let starts = (header.size..size).step_by(step as usize);
         let reader = Arc::new(Reader::new(file, header, *self, request.table().registry())?);
         Ok(Box::new(starts.map(move |start| {

@@ -43,7 +43,7 @@ impl Reader {
     }
 
     pub fn read(&self, range: Range<u64>, buffers: &mut Buffers, output: &mut BlockWriter<'_>) -> Result<()> {
-        let window = output.request().options().split_bytes as u64;
+        let window = output.request().record_split_bytes() as u64;
         let mut next = if range.start == self.header.size {
             Some(range.start)
         } else {

@@ -36,7 +36,7 @@ impl TextInput {
         request: &Arc<ReadRequest>,
         framing: Option<Arc<dyn Framing>>,
     ) -> Result<Splits> {
-        let (table, split_bytes) = (request.table(), request.options().split_bytes);
+        let (table, split_bytes) = (request.table(), request.record_split_bytes());
         let layout = Layout::new(table.definition())?;
         let framing = framing.or(layout.serde_framing(table)?).unwrap_or_else(|| layout.lines.clone());
         match layout.plain_start(&file, table)? {
@@ -70,7 +70,7 @@ impl InputFormat for TextInput {
         let start = start.ok_or_else(|| Error::unsupported("this file can only be read whole"))?;
         let text = part.start.max(start)..part.end.min(file.size());
         let framing = layout.serde_framing(table)?.unwrap_or(layout.lines);
-        Ok(ranges::splits(file, text, framing, request.options().split_bytes))
+        Ok(ranges::splits(file, text, framing, request.record_split_bytes()))
     }
 
     fn prepare(&self, table: &mut TableDef) -> Result<()> {
