@@ -217,7 +217,7 @@ impl<'b, 'a> Stage<'b, 'a> {
 
     /// Groups by `self.keys` and computes every aggregate. Afterwards nothing else of the input is in reach.
     pub(super) fn group(&mut self, grouping_sets: Vec<GroupingSet>) -> Result<()> {
-        let keys = self.place_all(&self.keys.to_vec())?;
+        let keys = self.place_all(&self.keys.clone())?;
         let first_call = keys.len() + usize::from(!grouping_sets.is_empty());
         let mut positions = vec![None; self.positions.len()];
         let mut calls = Vec::new();
