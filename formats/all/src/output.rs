@@ -51,8 +51,8 @@ pub(crate) struct Options {
 }
 
 impl Output {
-    /// A file, on disk or at a URL, whose extensions, such as `.csv.gz`, name its format and codec. It is a folder of files if it ends in
-    /// `/`, or with [`partition_by`](Self::partition_by) or [`file_size`](Self::file_size).
+    /// A file, on disk or at a URL, whose extensions, such as `.csv.gz`, name its format and codec. It is a folder of
+    /// files if it ends in `/`, or with [`partition_by`](Self::partition_by) or [`file_size`](Self::file_size).
     pub fn path(path: impl AsRef<Path>) -> Self {
         Self { target: Target::Path(path.as_ref().to_owned()), options: Options::default() }
     }
@@ -147,11 +147,15 @@ impl Output {
     pub(crate) fn fill_from(mut self, reader: &Reader) -> Result<Written> {
         let (options, opened) = (&mut self.options, &*reader.0);
         options.registry.get_or_insert_with(|| opened.registry.clone());
-        (options.threads, options.control) =
-            (options.threads.or(Some(reader.threads())), opened.options.control.clone());
+        options.threads.get_or_insert_with(|| reader.threads());
+        // Either control stops the work.
+        let own = std::mem::replace(&mut options.control, opened.options.control.clone());
         options.settings = opened.options.settings.iter().chain(options.settings.iter()).collect();
         options.inputs = opened.listing.files().iter().filter_map(|(_, path)| path.clone()).collect();
-        self.fill(reader.schema(), |writer| reader.for_each(|block| writer.write(block)))
+        self.fill(reader.schema(), |writer| {
+            reader.for_each(|block| own.check().and_then(|()| writer.write(block)))?;
+            own.check()
+        })
     }
 
     /// Has `write` give all rows to a writer, and finishes it. If a value needs another of the format's types, such as

@@ -96,3 +96,13 @@ fn schemas_without_end_are_refused() {
     });
     assert_eq!(resolve("a INT", Some(&doubling.collect::<Vec<_>>().join(","))).unwrap_err().kind(), ErrorKind::Limit);
 }
+
+#[test]
+fn as_a_plugin_it_takes_its_columns_from_the_schema_too() {
+    let mut registry = Registry::new();
+    registry.add_as_plugin(hivelet_avro::register).unwrap();
+    let table = registry.stored_as("avro", "unused INT".parse().unwrap()).unwrap();
+    let literal = r#"{"type":"record","name":"r","fields":[{"name":"id","type":"long"}]}"#;
+    let table = registry.resolve(&table.with("avro.schema.literal", literal)).unwrap();
+    assert_eq!(table.schema(), &"id BIGINT".parse().unwrap());
+}

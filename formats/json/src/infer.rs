@@ -7,6 +7,7 @@ use hivelet_serde::infer::{Inference, MAX_DEPTH, Sample, Shape, Spelling, Survey
 use hivelet_serde::{DataType, Description, Field, Records, Result, Span, TableDef};
 
 use crate::{
+    LINES_SERDE,
     framing::{JsonFraming, check_length},
     index::Index,
     options::{Dialect, Options},
@@ -34,29 +35,12 @@ impl Inference for JsonInference {
     }
 
     fn survey(&self, table: &TableDef, records: Records<'_>, survey: &mut Survey) -> Result<()> {
-        check_length(records.bytes)?;
-        let options = Options::new(Dialect::Lines, &table.properties)?;
-        let (mut surveyor, mut next, mut indexes) = (Surveyor { survey, scratch: Vec::new() }, 0, 0);
-        let (mut index, mut tape) = (None, Tape::default());
-        while next < records.len() {
-            let known = surveyor.survey.shape.fields().len();
-            surveyor
-                .record(records, next, &options, &mut tape)
-                .map_err(|error| error.at(records.origin.locate(next)))?;
-            next += 1;
-            let fields = surveyor.survey.shape.fields();
-            if fields.len() > known {
-                indexes += 1;
-                index = (indexes <= MAX_INDEXES).then(|| {
-                    let schema = fields.iter().map(|(name, _)| Field::new(name, DataType::String)).collect();
-                    (Index::new(&schema, &options.clone().with_exact_keys()), schema)
-                });
+        match &*table.serde {
+            LINES_SERDE => {
+                hivelet_text::in_utf8(&table.properties, records, |records| note_records(table, records, survey))
             }
-            if let Some((index, schema)) = &mut index {
-                next += surveyor.usual_records(index, schema, records.slice(next..records.len()));
-            }
+            _ => note_records(table, records, survey),
         }
-        Ok(())
     }
 
     fn conclude(&self, description: &mut Description, mut survey: Survey) -> Result<()> {
@@ -83,6 +67,30 @@ impl Inference for JsonInference {
         *schema = columns.into();
         Ok(())
     }
+}
+
+fn note_records(table: &TableDef, records: Records<'_>, survey: &mut Survey) -> Result<()> {
+    check_length(records.bytes)?;
+    let options = Options::new(Dialect::Lines, &table.properties)?;
+    let (mut surveyor, mut next, mut indexes) = (Surveyor { survey, scratch: Vec::new() }, 0, 0);
+    let (mut index, mut tape) = (None, Tape::default());
+    while next < records.len() {
+        let known = surveyor.survey.shape.fields().len();
+        surveyor.record(records, next, &options, &mut tape).map_err(|error| error.at(records.origin.locate(next)))?;
+        next += 1;
+        let fields = surveyor.survey.shape.fields();
+        if fields.len() > known {
+            indexes += 1;
+            index = (indexes <= MAX_INDEXES).then(|| {
+                let schema = fields.iter().map(|(name, _)| Field::new(name, DataType::String)).collect();
+                (Index::new(&schema, &options.clone().with_exact_keys()), schema)
+            });
+        }
+        if let Some((index, schema)) = &mut index {
+            next += surveyor.usual_records(index, schema, records.slice(next..records.len()));
+        }
+    }
+    Ok(())
 }
 
 /// Makes a map of each object whose keys could not be the names of a struct's fields.

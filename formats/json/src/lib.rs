@@ -27,15 +27,17 @@ const LINES_SERDE: &str = "hivelet.JsonLinesSerDe";
 
 /// Adds the JSON SerDes, `JSONFILE` and `JSONL`. They need a container, such as text files.
 pub fn register(registry: &mut Registry) {
-    let serdes: [(&[&str], Dialect); 4] = [
+    let serdes: [(&[&str], Dialect); 3] = [
         (&[HIVE_SERDE, "JsonSerDe"], Dialect::Hive),
         (&["org.apache.hive.hcatalog.data.JsonSerDe", "org.apache.hcatalog.data.JsonSerDe"], Dialect::Hive),
         (&["org.openx.data.jsonserde.JsonSerDe", "OpenXJsonSerDe"], Dialect::OpenX),
-        (&[LINES_SERDE, "JsonLinesSerDe"], Dialect::Lines),
     ];
     for (names, dialect) in serdes {
         registry.add_serde(names, move |setup| JsonSerDe::new(dialect, setup));
     }
+    hivelet_text::add_encoded(registry, &[LINES_SERDE, "JsonLinesSerDe"], |setup| {
+        JsonSerDe::new(Dialect::Lines, setup)
+    });
     registry.add_inference(&[LINES_SERDE, HIVE_SERDE], infer::JsonInference);
     registry.add_format(Format::new("JSONFILE", HIVE_SERDE).about("JSON objects, as Hive's JsonSerDe has them"));
     let lines = Format::new("JSONL", LINES_SERDE).alias("JSON").alias("NDJSON").about("JSON lines, for other tools");

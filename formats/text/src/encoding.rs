@@ -3,87 +3,31 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
+use hivelet_serde::java::Charset;
 use hivelet_serde::{Block, BlockWriter, Error, Framing, Properties, RecordBuffer, Records, Result, Row, RowWriter};
 use hivelet_serde::{Schema, SerDe, SerDeSetup, Span};
 
-const PROPERTY: &str = "serialization.encoding";
+use crate::multibyte::Masked;
 
-/// A character set, by Java's name for it.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Charset {
-    Ascii,
-    /// The true ISO-8859-1. The web's standard, and so `encoding_rs`, means windows-1252 by that name.
-    Latin1,
-    Other(&'static Encoding),
-}
-
-impl Charset {
-    pub const UTF_8: Self = Self::Other(UTF_8);
-
-    pub fn of(properties: &Properties) -> Result<Self> {
-        let Some(name) = properties.get(PROPERTY) else { return Ok(Self::UTF_8) };
-        let label = name.trim().to_ascii_lowercase().replace('_', "-");
-        let label = match &*label.replace('-', "") {
-            "ascii" | "usascii" => return Ok(Self::Ascii),
-            "iso88591" | "88591" | "latin1" | "l1" => return Ok(Self::Latin1),
-            "utf16" => "utf-16be",
-            "ms936" | "cp936" | "windows936" => "gbk",
-            "ms949" | "cp949" => "euc-kr",
-            "ms950" | "cp950" => "big5",
-            "cp932" => "shift-jis",
-            _ => &label,
-        };
-        let known = Encoding::for_label_no_replacement(label.as_bytes());
-        known
-            .map(Self::Other)
-            .ok_or_else(|| Error::invalid(format!("the property '{PROPERTY}' names no known encoding: '{name}'")))
+/// `records` in UTF-8. `text` and `spans` hold them if they have to change.
+fn decode_all<'a>(
+    charset: Charset,
+    records: Records<'a>,
+    text: &'a mut Vec<u8>,
+    spans: &'a mut Vec<Span>,
+) -> Records<'a> {
+    let texts = (0..records.len()).map(|index| records.get(index));
+    if charset == Charset::UTF_8 || texts.clone().all(|record| charset.leaves_alone(record)) {
+        return records;
     }
-
-    /// The byte order, if this is UTF-16.
-    pub fn utf16(self) -> Option<&'static Encoding> {
-        [UTF_16BE, UTF_16LE].into_iter().find(|&order| self == Self::Other(order))
+    text.clear();
+    spans.clear();
+    for record in texts {
+        let start = text.len();
+        text.extend_from_slice(charset.decode(record).as_bytes());
+        spans.push(Span::new(start..text.len()));
     }
-
-    /// What is not valid becomes U+FFFD.
-    fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
-        match self {
-            Self::Ascii => bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '\u{FFFD}' }).collect(),
-            Self::Latin1 => encoding_rs::mem::decode_latin1(bytes),
-            Self::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
-        }
-    }
-
-    /// `records` in UTF-8. `text` and `spans` hold them if they have to change.
-    fn decode_all<'a>(self, records: Records<'a>, text: &'a mut Vec<u8>, spans: &'a mut Vec<Span>) -> Records<'a> {
-        let texts = (0..records.len()).map(|index| records.get(index));
-        if self == Self::UTF_8 || texts.clone().all(|record| self.leaves_alone(record)) {
-            return records;
-        }
-        text.clear();
-        spans.clear();
-        for record in texts {
-            let start = text.len();
-            text.extend_from_slice(self.decode(record).as_bytes());
-            spans.push(Span::new(start..text.len()));
-        }
-        Records { bytes: text, spans, ..records }
-    }
-
-    /// `None` unless it decodes to the same text.
-    fn encode(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
-        let text = simdutf8::basic::from_utf8(text).ok()?;
-        let bytes = match self {
-            Self::Ascii | Self::Latin1 => text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<_>>()?,
-            Self::Other(encoding) => encoding.encode(text).0,
-        };
-        (self.decode(&bytes) == text).then_some(bytes)
-    }
-
-    /// Whether `bytes` mean the same in UTF-8.
-    fn leaves_alone(self, bytes: &[u8]) -> bool {
-        self == Self::UTF_8 || (self != Self::Other(ISO_2022_JP) && bytes.is_ascii())
-    }
+    Records { bytes: text, spans, ..records }
 }
 
 /// Gives `work` the records that the SerDe of a table with these properties would get.
@@ -94,7 +38,7 @@ pub fn in_utf8<R>(
 ) -> Result<R> {
     match Charset::of(properties)? {
         charset if charset.utf16().is_some() => work(records),
-        charset => work(charset.decode_all(records, &mut Vec::new(), &mut Vec::new())),
+        charset => work(decode_all(charset, records, &mut Vec::new(), &mut Vec::new())),
     }
 }
 
@@ -147,7 +91,8 @@ impl<S> Encoded<S> {
 
     #[cold]
     fn outside_charset(&self, row: Row<'_>) -> Error {
-        let error = Error::unrepresentable(format!("the value has a character that the table's {PROPERTY} lacks"));
+        let error =
+            Error::unrepresentable(format!("the value has a character that the table's {} lacks", Charset::PROPERTY));
         match row.values().position(|value| self.charset.encode(value.to_string().as_bytes()).is_none()) {
             Some(column) => error.in_column(&self.schema[column].name),
             None => error,
@@ -164,7 +109,7 @@ impl<S: SerDe + Clone> SerDe for Encoded<S> {
     }
 
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
-        self.serde.deserialize_block(self.charset.decode_all(records, &mut self.text, &mut self.spans), output)
+        self.serde.deserialize_block(decode_all(self.charset, records, &mut self.text, &mut self.spans), output)
     }
 
     fn serialize(&mut self, row: Row<'_>, output: &mut Vec<u8>) -> Result<()> {
@@ -193,6 +138,6 @@ impl<S: SerDe + Clone> SerDe for Encoded<S> {
     }
 
     fn framing(&self) -> Option<Arc<dyn Framing>> {
-        self.serde.framing()
+        Some(Masked::around(self.serde.framing()?, self.charset))
     }
 }

@@ -10,6 +10,7 @@ mod encoding;
 mod index;
 mod infer;
 mod masks;
+mod multibyte;
 mod printer;
 mod regex;
 mod scalars;

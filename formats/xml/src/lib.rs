@@ -17,7 +17,7 @@ const SERDE: &str = "com.ibm.spss.hive.serde2.xml.XmlSerDe";
 const INPUT: &str = "com.ibm.spss.hive.serde2.xml.XmlInputFormat";
 const OUTPUT: &str = "xml";
 
-const ENCODING: &str = "serialization.encoding";
+const ENCODING: &str = hivelet_serde::java::Charset::PROPERTY;
 
 /// The element of a record, where the table names none.
 const DEFAULT_RECORD: &str = "row";

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use hivelet_serde::{DataType, Result, Schema, Slot, StructWriter, Value};
+use hivelet_serde::{DataType, Error, Result, Schema, Slot, StructWriter, Value};
 use hivelet_xpath::{Node, NodeKind};
 
 use crate::markup::{element_name, is_significant, read_text, text_of, write_node, write_primitive, write_tag};
@@ -208,6 +208,9 @@ impl Layout {
             }
             (Self::Map(parts), Value::Map(entries)) => {
                 for (key, value) in entries.iter() {
+                    if key.is_null() {
+                        return Err(Error::unrepresentable("XML cannot hold a map key that is NULL"));
+                    }
                     out.extend_from_slice(b"<entry>");
                     parts[0].write("key", key, out)?;
                     parts[1].write("value", value, out)?;

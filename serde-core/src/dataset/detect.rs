@@ -7,10 +7,10 @@ use encoding_rs::{Encoding, UTF_8};
 use super::{Layout, Listing, OpenOptions};
 use crate::file::Lookahead;
 use crate::infer::{Sample, records};
+use crate::java::Charset;
 use crate::{DataFile, Description, Error, ErrorKind, Format, OpenFile, Registry, Result, Schema, TableDef};
 use crate::{guard, parallel};
 
-const ENCODING: &str = "serialization.encoding";
 const SAMPLE_BYTES: usize = 256 << 10;
 /// A sample grows up to this size, until it has some lines.
 const MAX_SAMPLE_BYTES: usize = 4 << 20;
@@ -148,12 +148,12 @@ impl Detector<'_> {
         }
         let marked = Encoding::for_bom(&bytes);
         if let Some((encoding, _)) = marked.filter(|(encoding, _)| *encoding != UTF_8) {
-            table.properties.set(ENCODING, encoding.name());
+            table.properties.set(Charset::PROPERTY, encoding.name());
         }
         bytes.drain(..marked.map_or(0, |(_, length)| length));
-        let text = match table.properties.get(ENCODING).and_then(|name| Encoding::for_label(name.as_bytes())) {
-            Some(encoding) => encoding.decode_without_bom_handling(&bytes).0.into_owned().into_bytes(),
-            None => bytes,
+        let text = match Charset::of(&table.properties)? {
+            charset if charset == Charset::UTF_8 => bytes,
+            charset => charset.decode(&bytes).into_owned().into_bytes(),
         };
         Ok((text, is_whole))
     }

@@ -81,7 +81,7 @@ impl ReadAt for FilePort {
 impl InputPort {
     pub fn export(input: &Arc<dyn InputFormat>, registry: &Registry) -> Self {
         let [for_prepare, for_recognizes, for_describe, for_locate, for_splits] = [(); 5].map(|()| input.clone());
-        let registry = registry.clone();
+        let (registry, for_files) = (registry.clone(), registry.clone());
         let splits = Func::new(move |(file, request): (FilePort, RequestPort), _| {
             let reading = Arc::new(request.import(None));
             let splits = Mutex::new(for_splits.splits(file.open()?, &reading.request)?);
@@ -97,7 +97,7 @@ impl InputPort {
         Self {
             own_serdes: input.own_serdes().iter().map(|&name| &*name.to_owned().leak()).collect(),
             names_columns: input.names_columns(),
-            prepare: Func::new(move |mut table, _| for_prepare.prepare(&mut table).map(|()| table)),
+            prepare: Func::new(move |mut table, _| for_prepare.prepare_with(&mut table, &for_files).map(|()| table)),
             recognizes: Func::new(move |file: FilePort, _| Ok(for_recognizes.recognizes(&file.open()?))),
             describe: Func::new(move |file: FilePort, _| for_describe.describe(&file.open()?, &registry)),
             locate: Func::new(move |(file, table, at): (FilePort, TablePort, _), _| {

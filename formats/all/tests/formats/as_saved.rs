@@ -161,3 +161,17 @@ fn what_is_no_table_is_refused() {
     assert!(refusal(Input::bytes("rows.json", "// rows\n{\"a\": 1}\n")).contains("line 1"));
     assert!(refusal(file("a,b\n1,2\n").columns(["c"])).contains("the columns are a, b"));
 }
+
+#[test]
+fn a_header_is_decoded_by_the_same_names_of_encodings_as_the_rows() {
+    let utf16: Vec<_> = "año,n\nñu,1\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for (encoding, bytes, columns, row) in [
+        ("ISO8859_1", &b"a\xF1o,n\n\xF1u,1\n"[..], "año string, n bigint", "ñu|1"),
+        ("UTF-16", &utf16, "año string, n bigint", "ñu|1"),
+        ("cp932", b"\x95\x5C,n\n\x83\x5C,1\n", "表 string, n bigint", "ソ|1"),
+        ("windows-1252", b"{\"a\xF1o\":\"\x80\",\"n\":1}\n", "año string, n bigint", "€|1"),
+        ("Shift_JIS", b"[{\"\x95\x5C\":\"\x83\x5C\",\n\"n\":1}]", "表 string, n bigint", "ソ|1"),
+    ] {
+        expect(file(bytes).property("serialization.encoding", encoding), columns, &[row]);
+    }
+}

@@ -144,3 +144,13 @@ fn files_end_at_their_size_when_rows_come_slowly() {
     let sizes: Vec<_> = writer.finish().unwrap().files.iter().map(|file| file.metadata().unwrap().len()).collect();
     assert!(sizes.len() == 5 && sizes.iter().all(|&size| size < 10_000), "{sizes:?}");
 }
+
+#[test]
+fn the_control_of_an_output_cancels_a_conversion() {
+    let (folder, control) = (tempfile::tempdir().unwrap(), Control::default());
+    control.cancel();
+    let output = Output::path(folder.path().join("rows.csv")).control(control);
+    let error = file("a\n1\n").open().unwrap().write_to(output).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}

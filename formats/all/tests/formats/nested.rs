@@ -1,6 +1,6 @@
 //! Inferring JSON, XML and Hive's delimited text.
 
-use hivelet_formats::Output;
+use hivelet_formats::{ErrorKind, Output};
 
 use crate::{contents, expect, file, refusal};
 
@@ -103,4 +103,14 @@ fn a_sequence_file_from_hive_holds_delimited_rows() {
     expect(file(&*bytes), "_c0 bigint, _c1 string", &["1|wren", "2|NULL"]);
     expect(file(&*bytes).schema("id INT, name STRING".parse().unwrap()), "id int, name string", &["1|wren", "2|NULL"]);
     assert!(file(bytes).open().unwrap().ddl().unwrap().ends_with("\nSTORED AS SEQUENCEFILE;\n"));
+}
+
+#[test]
+fn a_null_map_key_is_refused_where_it_would_not_read_back() {
+    let row = (std::collections::BTreeMap::from([(None, 1), (Some("a"), 2)]),);
+    for format in ["txt", "csv", "json", "xml", "seq", "rc", "avro", "parquet"] {
+        let mut writer = Output::memory(format).create(&"m MAP<STRING,INT>".parse().unwrap()).unwrap();
+        let error = writer.serialize(&row).and_then(|()| writer.finish()).unwrap_err();
+        assert_eq!((error.kind(), error.column()), (ErrorKind::Unrepresentable, Some("m")), "{format}: {error}");
+    }
 }

@@ -11,6 +11,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
+use hivelet_serde::java::Charset;
 use hivelet_serde::{Cutting, Span, Splits, Table, TableDef};
 use hivelet_serde::{Error, Framing, InputFormat, Location, MAX_RECORD_BYTES, OpenFile, ReadRequest, Result};
 use lines::{Lines, Terminated};
@@ -18,8 +19,6 @@ pub(crate) use lines::{decided, frame_lines};
 use memchr::memmem::Finder;
 pub use output::TextOutput;
 use stream::Stream;
-
-use crate::encoding::Charset;
 
 /// The property or setting that replaces the line end.
 pub(crate) const RECORD_DELIMITER: &str = "textinputformat.record.delimiter";

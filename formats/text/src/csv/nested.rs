@@ -2,20 +2,20 @@
 
 use std::borrow::Cow;
 
-use hivelet_serde::{DataType, Slot, Value, scalar};
+use hivelet_serde::{DataType, Error, Result, Slot, Value, scalar};
 
 use crate::scalars::Scalars;
 
 /// Appends `value` as JSON. A union is an object whose one key is its tag.
-pub(super) fn write(scalars: &Scalars, value: Value<'_>, out: &mut Vec<u8>) {
+pub(super) fn write(scalars: &Scalars, value: Value<'_>, out: &mut Vec<u8>) -> Result<()> {
     match value {
         Value::Null => out.extend_from_slice(b"null"),
-        Value::Array(items) => write_all(scalars, b"[]", items.iter().map(|item| (None, item)), out),
-        Value::Map(map) => write_all(scalars, b"{}", map.iter().map(|(key, value)| (Some(key), value)), out),
+        Value::Array(items) => write_all(scalars, b"[]", items.iter().map(|item| (None, item)), out)?,
+        Value::Map(map) => write_all(scalars, b"{}", map.iter().map(|(key, value)| (Some(key), value)), out)?,
         Value::Struct(values) => {
-            write_all(scalars, b"{}", values.fields().names().map(|name| Some(name.into())).zip(values.iter()), out);
+            write_all(scalars, b"{}", values.fields().names().map(|name| Some(name.into())).zip(values.iter()), out)?;
         }
-        Value::Union(union) => write_all(scalars, b"{}", [(Some(Value::Int(union.tag() as i32)), union.value())], out),
+        Value::Union(union) => write_all(scalars, b"{}", [(Some(Value::Int(union.tag() as i32)), union.value())], out)?,
         Value::Float(number) if !number.is_finite() => write_string(scalars, value, out),
         Value::Double(number) if !number.is_finite() => write_string(scalars, value, out),
         Value::String(_) | Value::Char(_) | Value::Binary(_) | Value::Date(_) | Value::Timestamp(_) => {
@@ -23,6 +23,7 @@ pub(super) fn write(scalars: &Scalars, value: Value<'_>, out: &mut Vec<u8>) {
         }
         _ => value.write_text(out),
     }
+    Ok(())
 }
 
 fn write_all<'v>(
@@ -30,21 +31,22 @@ fn write_all<'v>(
     brackets: &[u8; 2],
     members: impl IntoIterator<Item = (Option<Value<'v>>, Value<'v>)>,
     out: &mut Vec<u8>,
-) {
+) -> Result<()> {
     out.push(brackets[0]);
     for (index, (key, value)) in members.into_iter().enumerate() {
         out.extend((index > 0).then_some(b','));
-        if let Some(key) = key {
-            if key.is_null() {
-                write(scalars, key, out)
-            } else {
-                write_string(scalars, key, out)
+        match key {
+            Some(Value::Null) => return Err(Error::unrepresentable("CSV cannot hold a map key that is NULL")),
+            Some(key) => {
+                write_string(scalars, key, out);
+                out.push(b':');
             }
-            out.push(b':');
+            None => {}
         }
-        write(scalars, value, out);
+        write(scalars, value, out)?;
     }
     out.push(brackets[1]);
+    Ok(())
 }
 
 /// Bytes that are not UTF-8 stay as they are, so that they read back.

@@ -129,13 +129,17 @@ impl Csv {
     }
 
     /// `text` is scratch space.
-    fn write_field(&self, value: Value<'_>, text: &mut Vec<u8>, out: &mut Vec<u8>) {
+    fn write_field(&self, column: usize, value: Value<'_>, text: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<()> {
         text.clear();
         let text = match value {
-            Value::Null => return out.extend_from_slice(&self.null),
+            Value::Null => {
+                out.extend_from_slice(&self.null);
+                return Ok(());
+            }
             Value::String(text) => text,
             Value::Array(_) | Value::Map(_) | Value::Struct(_) | Value::Union(_) => {
-                nested::write(&self.scalars, value, text);
+                nested::write(&self.scalars, value, text)
+                    .map_err(|error| error.in_column(&self.schema[column].name))?;
                 text
             }
             _ => {
@@ -156,17 +160,19 @@ impl Csv {
         } else {
             out.extend_from_slice(text);
         }
+        Ok(())
     }
 
-    fn write_record<'v>(&mut self, values: impl Iterator<Item = Value<'v>>, output: &mut Vec<u8>) {
+    fn write_record<'v>(&mut self, values: impl Iterator<Item = Value<'v>>, output: &mut Vec<u8>) -> Result<()> {
         let mut text = std::mem::take(&mut self.value);
         for (column, value) in values.enumerate() {
             if column > 0 {
                 output.push(self.punctuation.separator);
             }
-            self.write_field(value, &mut text, output);
+            self.write_field(column, value, &mut text, output)?;
         }
         self.value = text;
+        Ok(())
     }
 }
 
@@ -214,7 +220,7 @@ impl SerDe for Csv {
             return Err(Error::unrepresentable(format!("a row of NULLs would be skipped; unset '{SKIP_EMPTY_ROWS}'")));
         }
         let start = output.len();
-        self.write_record(row.values(), output);
+        self.write_record(row.values(), output)?;
         check_length(&output[start..])
     }
 
@@ -224,16 +230,14 @@ impl SerDe for Csv {
         }
         let mut text = Vec::new();
         self.printer.print(block, output, &mut |column, row, out| {
-            self.write_field(block.row(row).get(column), &mut text, out);
-            Ok(())
+            self.write_field(column, block.row(row).get(column), &mut text, out)
         })?;
         output.iter().rev().take(block.len()).try_for_each(check_length)
     }
 
     fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
         let names: Vec<_> = self.schema.names().map(|name| name.replace(['\n', '\r'], " ")).collect();
-        self.write_record(names.iter().map(|name| Value::from(name.as_str())), output);
-        Ok(())
+        self.write_record(names.iter().map(|name| Value::from(name.as_str())), output)
     }
 
     fn framing(&self) -> Option<Arc<dyn Framing>> {

@@ -8,6 +8,7 @@ mod write;
 
 use std::sync::Arc;
 
+use hivelet_serde::java::Charset;
 use hivelet_serde::{Block, Printer, RecordBuffer, Slot, Span, Value};
 use hivelet_serde::{BlockWriter, ColumnBuilder, Error, Records, Result, Row, RowWriter, Schema, SerDe, SerDeSetup};
 pub(crate) use splitters::Plain;
@@ -15,7 +16,6 @@ use splitters::{Escaped, Long};
 pub use syntax::FieldSyntax;
 
 use crate::container::RECORD_DELIMITER;
-use crate::encoding::Charset;
 use crate::index::{FieldIndex, Form};
 use crate::masks::Escapes;
 use crate::printer::printer;

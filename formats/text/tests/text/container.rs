@@ -123,3 +123,21 @@ fn written_files_read_back_in_every_layout() {
         }
     }
 }
+
+#[test]
+fn a_byte_inside_a_character_is_no_escape_or_quote() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (encoding, bytes, text) in [
+        ("Shift_JIS", &b"\xB1\x95\x5C"[..], "ｱ表"),
+        ("GBK", b"\xB1\xED\x81\x5C", "表乗"),
+        ("Big5", b"\xB3\x5C", "許"),
+        ("ISO-2022-JP", b"\x1B$B$\"\x1B(B", "あ"),
+    ] {
+        let table = table("opencsv", "a STRING, b STRING", &[("serialization.encoding", encoding)]);
+        let file = [b"\"x\ny\",\"", bytes, b"\"\n"].concat().repeat(3);
+        for _ in 0..20 {
+            let rows = read_anyhow(ReadRequest::new(table.clone()), &file, &mut random).unwrap();
+            assert_eq!(printed(&rows), vec![format!("x\ny|{text}"); 3], "{encoding}");
+        }
+    }
+}
