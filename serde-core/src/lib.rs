@@ -24,11 +24,14 @@ pub mod scalar;
 mod scan;
 pub mod testing;
 mod types;
+pub mod varint;
 mod write;
 
 pub use build::{ArrayWriter, BytesBuilder, ColumnBuilder, MapWriter, Rejects, Slot, StructWriter};
 pub use control::{Control, Progress};
-pub use data::{ArrayValue, Block, Bytes, Char, Column, MapValue, Row, StructValue, UnionValue, Value, Values};
+pub use data::{
+    ArrayValue, Block, Bytes, Char, Column, INLINE_BYTES, MapValue, Row, StructValue, UnionValue, Value, Values,
+};
 pub use dataset::{Dataset, FileGroup, Listing, OpenOptions};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use file::{Batches, DataFile, Disk, Entry, EntryKind, OpenFile, PRIVATE_PREFIX, ReadAt, Store, Trail, Url};

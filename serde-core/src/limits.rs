@@ -1,6 +1,6 @@
 //! The limits that all file formats and functions share.
 
-use crate::{Error, Result};
+use crate::{Error, MAX_NESTING, Result};
 
 /// The largest record, and the largest decompressed block, that is read: 1 GiB.
 pub const MAX_RECORD_BYTES: usize = 1 << 30;
@@ -59,4 +59,10 @@ impl Limit {
         };
         Error::limit(format!("{} is past the limit of {most} {unit}", self.what))
     }
+}
+
+/// The error for a type that nests past [`MAX_NESTING`].
+#[cold]
+pub fn type_too_deep() -> Error {
+    Error::limit(format!("types may nest at most {MAX_NESTING} deep"))
 }

@@ -39,13 +39,13 @@ impl Files for Folders {
 }
 
 /// Which columns go in folders' names, and which in files.
-pub(crate) struct Split {
+pub(crate) struct Partitioning {
     schema: Schema,
     keys: Vec<usize>,
     stored: Vec<usize>,
 }
 
-impl Split {
+impl Partitioning {
     pub fn new(schema: &Schema, keys: &[String]) -> Result<Self> {
         let keys: Vec<_> = keys.iter().map(|key| position(schema, key)).collect::<Result<_>>()?;
         for (place, &key) in keys.iter().enumerate() {
@@ -70,7 +70,7 @@ impl Split {
 }
 
 pub(crate) struct Partitioned {
-    split: Split,
+    partitioning: Partitioning,
     folders: Folders,
     router: Router,
     /// The folder for each row's values, spelt so that no two are alike, and for each name.
@@ -79,8 +79,8 @@ pub(crate) struct Partitioned {
 }
 
 impl Partitioned {
-    pub fn new(split: Split, folders: Folders, router: Router) -> Self {
-        Self { split, folders, router, by_values: HashMap::default(), by_name: HashMap::default() }
+    pub fn new(partitioning: Partitioning, folders: Folders, router: Router) -> Self {
+        Self { partitioning, folders, router, by_values: HashMap::default(), by_name: HashMap::default() }
     }
 
     /// `before` rows came earlier.
@@ -88,7 +88,7 @@ impl Partitioned {
         let (mut values, mut files) = (Vec::new(), Vec::with_capacity(block.len()));
         for row in 0..block.len() {
             values.clear();
-            for &key in &self.split.keys {
+            for &key in &self.partitioning.keys {
                 block.columns()[key].value(row).write_field(&mut values);
                 values.extend(values.len().to_le_bytes());
             }
@@ -100,12 +100,12 @@ impl Partitioned {
                 }
             });
         }
-        let stored = self.split.stored.iter().map(|&index| block.columns()[index].clone()).collect();
+        let stored = self.partitioning.stored.iter().map(|&index| block.columns()[index].clone()).collect();
         self.router.push(Block::new(stored, block.len()).compact(), files, &self.folders)
     }
 
     fn folder_of(&mut self, block: &Block, row: usize) -> Result<FileIndex> {
-        let Split { schema, keys, .. } = &self.split;
+        let Partitioning { schema, keys, .. } = &self.partitioning;
         let text = |&key: &usize| {
             partition_name::value_text(block.row(row).get(key)).map_err(|error| error.in_column(&schema[key].name))
         };

@@ -12,7 +12,7 @@ use hivelet_serde::{Block, ColumnBuilder, Control, Error, ErrorKind, Files, Loca
 use serde::Serialize;
 
 use crate::output::{Options, Target};
-use crate::partitioned::{Folders, Partitioned, Split};
+use crate::partitioned::{Folders, Partitioned, Partitioning};
 use crate::staging::{self, Staging};
 use crate::structs::Tape;
 
@@ -65,8 +65,8 @@ impl Writer {
     pub(crate) fn new(target: Target, options: &Options, schema: &Schema) -> Result<Self> {
         let (name, threads, memory) =
             (target.name(), options.threads.unwrap_or_else(available_threads), Memory::default());
-        let split = Split::new(schema, &options.partition_by)?;
-        let (encoder, ending) = options.encoder(&target, split.stored_columns())?;
+        let partitioning = Partitioning::new(schema, &options.partition_by)?;
+        let (encoder, ending) = options.encoder(&target, partitioning.stored_columns())?;
         let one = |sink: Sink| {
             if !options.partition_by.is_empty() || options.file_size.is_some() {
                 return Err(Error::invalid("partitions and a file size need a folder to write to"));
@@ -93,7 +93,7 @@ impl Writer {
                 Destination::One(Box::new(Folders { names: vec![String::new()], ..folders }.open(0)?))
             } else {
                 let router = Router::new(threads, staging.scratch(), options.control.clone());
-                Destination::Partitioned(Box::new(Partitioned::new(split, folders, router)))
+                Destination::Partitioned(Box::new(Partitioned::new(partitioning, folders, router)))
             };
             Ok((destination, Some(staging)))
         };

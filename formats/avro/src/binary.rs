@@ -1,12 +1,11 @@
 //! Avro's binary encoding of numbers, strings and sequences.
 
+use hivelet_serde::varint::{self, CONTINUES, unzigzag, zigzag};
 use hivelet_serde::{Error, Result};
 
 use crate::damaged;
 use crate::schema::{Kind, Schema};
 
-/// The high bit of each byte, which is set in all bytes of a number but the last.
-pub const CONTINUES: u64 = 0x8080_8080_8080_8080;
 /// How many items an array may have if they take no bytes, as nulls do.
 const MAX_EMPTY_ITEMS: usize = 1024;
 
@@ -40,10 +39,7 @@ impl<'a> Cursor<'a> {
         let word = u64::from_le_bytes(*self.0.first_chunk()?);
         let ends = Some(!word & CONTINUES).filter(|&ends| ends != 0)?;
         self.0 = &self.0[ends.trailing_zeros() as usize / 8 + 1..];
-        let sevens = word & (ends ^ (ends - 1));
-        let fourteens = sevens & 0x007F_007F_007F_007F | (sevens & 0x7F00_7F00_7F00_7F00) >> 1;
-        let halves = fourteens & 0x0000_3FFF_0000_3FFF | (fourteens & 0x3FFF_0000_3FFF_0000) >> 2;
-        Some(from_zigzag(halves & 0x0FFF_FFFF | (halves >> 32) << 28))
+        Some(unzigzag(varint::from_word(word & (ends ^ (ends - 1)))))
     }
 
     /// The digits of a decimal of up to eight bytes, read likewise. `size` is that of its `fixed`.
@@ -61,12 +57,12 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn long_by_bytes(&mut self) -> Result<i64> {
-        let mut zigzag = 0;
+        let mut stored = 0;
         for shift in (0..64).step_by(7) {
             let [byte] = self.array()?;
-            zigzag |= u64::from(byte & 0x7F) << shift;
+            stored |= u64::from(byte & 0x7F) << shift;
             if byte < 0x80 {
-                return Ok(from_zigzag(zigzag));
+                return Ok(unzigzag(stored));
             }
         }
         Err(damaged("a number has too many bytes"))
@@ -153,11 +149,6 @@ impl<'a> Cursor<'a> {
     }
 }
 
-#[inline(always)]
-fn from_zigzag(zigzag: u64) -> i64 {
-    (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
-}
-
 #[cold]
 pub fn overrun() -> Error {
     damaged("a value runs past the end of its block")
@@ -170,12 +161,7 @@ fn too_many_empty_items() -> Error {
 
 #[inline]
 pub fn write_long(value: i64, out: &mut Vec<u8>) {
-    let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
-    while zigzag >= 0x80 {
-        out.push(zigzag as u8 | 0x80);
-        zigzag >>= 7;
-    }
-    out.push(zigzag as u8);
+    varint::write(zigzag(value), out);
 }
 
 #[inline]

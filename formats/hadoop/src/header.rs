@@ -6,7 +6,7 @@ use hivelet_serde::{
     Codec, DataType, Error, Location, OpenFile, Properties, Registry, Result, Table, TableDef, limits,
 };
 
-use crate::wire::{Cursor, int, write_text};
+use crate::wire::{Cursor, int_length, write_text};
 
 /// A record length of -1, which says that the file's sync mark follows.
 pub const SYNC_ESCAPE: [u8; 4] = [0xff; 4];
@@ -94,7 +94,7 @@ impl Header {
         bytes.push(self.codec.is_some().into());
         bytes.extend(self.classes.as_ref().map(|_| u8::from(self.block_compressed)));
         self.codec.iter().for_each(|codec| write_text(codec.as_bytes(), &mut bytes));
-        bytes.extend(int(self.metadata.iter().count())?);
+        bytes.extend(int_length(self.metadata.iter().count())?);
         self.metadata.iter().flat_map(<[_; 2]>::from).for_each(|text| write_text(text.as_bytes(), &mut bytes));
         bytes.extend(&self.sync[SYNC_ESCAPE.len()..]);
         Ok(bytes)

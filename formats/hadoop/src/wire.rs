@@ -118,13 +118,13 @@ pub fn write_sized(output: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Res
     output.extend([0; 4]);
     write(output)?;
     let length = output.len() - start - 4;
-    output[start..start + 4].copy_from_slice(&int(length)?);
+    output[start..start + 4].copy_from_slice(&int_length(length)?);
     Ok(())
 }
 
 /// A length as Java's `int`.
 #[inline]
-pub fn int(length: usize) -> Result<[u8; 4]> {
+pub fn int_length(length: usize) -> Result<[u8; 4]> {
     i32::try_from(length).map(i32::to_be_bytes).map_err(|_| Error::limit("a record may have at most 2 GiB"))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use fearless_simd::{Level, dispatch};
-use hivelet_serde::infer::{Inference, MAX_DEPTH, Sample, Shape, Spelling, Survey};
+use hivelet_serde::infer::{Inference, MAX_DEPTH, Sample, Shape, Spelling, Survey, distinct_names};
 use hivelet_serde::{DataType, Description, Field, Records, Result, Span, TableDef};
 
 use crate::{
@@ -48,16 +48,11 @@ impl Inference for JsonInference {
         survey.shape.describe(description)?;
         // A table's names must differ in any letter case, and keys need not.
         let TableDef { schema, properties, .. } = &mut description.table;
-        let (mut taken, mut columns) = (HashSet::new(), schema.to_vec());
+        let names = distinct_names(&schema.names().collect::<Vec<_>>(), |index| format!("_{index}"));
+        let mut columns = schema.to_vec();
         let firsts: HashMap<_, _> = schema.iter().rev().map(|field| (field.name.to_lowercase(), &field.name)).collect();
-        for (index, Field { name, .. }) in columns.iter_mut().enumerate() {
-            let key = name.clone();
-            while name.is_empty()
-                || (*name != key && firsts.contains_key(&name.to_lowercase()))
-                || !taken.insert(name.to_lowercase())
-            {
-                *name = format!("{name}_{index}");
-            }
+        for (Field { name, .. }, distinct) in columns.iter_mut().zip(names) {
+            let key = std::mem::replace(name, distinct);
             if *name != key {
                 let first = firsts.get(&key.to_lowercase()).copied().filter(|first| !first.is_empty());
                 properties.extend(first.map(|first| (format!("mapping.{}", first.to_lowercase()), first)));

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::Read;
 
-use hivelet_serde::{Error, Registry, Result};
+use hivelet_serde::{Error, Registry, Result, varint};
 use parquet::basic::CompressionCodec::{self, *};
 
 use crate::damaged;
@@ -104,7 +104,7 @@ pub fn compress<'a>(codec: CompressionCodec, input: &'a [u8], scratch: &'a mut V
 pub fn snappy_literal<'a>(input: &[u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     const LITERAL_WITH_LONG_LENGTH: u8 = 63 << 2;
     scratch.clear();
-    crate::cursor::write_unsigned(input.len() as u64, scratch);
+    varint::write(input.len() as u64, scratch);
     if let Some(last) = input.len().checked_sub(1) {
         scratch.push(LITERAL_WITH_LONG_LENGTH);
         scratch.extend((last as u32).to_le_bytes());

@@ -1,6 +1,6 @@
 //! Checked reading of bytes and variable-length integers.
 
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Error, Result, varint};
 
 use crate::damaged;
 
@@ -42,7 +42,7 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn signed(&mut self) -> Result<i64> {
-        self.unsigned().map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+        self.unsigned().map(varint::unzigzag)
     }
 
     /// A signed number that is a size, a count or an offset.
@@ -54,12 +54,4 @@ impl<'a> Cursor<'a> {
 #[cold]
 pub fn too_short() -> Error {
     damaged("a part is shorter than its contents")
-}
-
-pub fn write_unsigned(mut value: u64, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
 }

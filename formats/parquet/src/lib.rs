@@ -22,8 +22,6 @@ const MAGIC: &[u8; 4] = b"PAR1";
 const WRITER_DATE_PROLEPTIC: &str = "writer.date.proleptic";
 /// The Julian day number of 1970-01-01, from which INT96 timestamps count.
 const EPOCH_JULIAN_DAY: i32 = 2_440_588;
-/// The view of a string holds this many bytes itself.
-const INLINE: usize = 12;
 
 /// Adds `STORED AS PARQUET`, and Hive's class names for it, old and new.
 pub fn register(registry: &mut Registry) {

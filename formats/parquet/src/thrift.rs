@@ -1,8 +1,8 @@
 //! Thrift's compact protocol, for the page headers and page indexes that the `parquet` crate keeps to itself.
 
-use hivelet_serde::Result;
+use hivelet_serde::{Result, varint};
 
-use crate::cursor::{Cursor, write_unsigned};
+use crate::cursor::Cursor;
 use crate::damaged;
 
 pub const TRUE: u8 = 1;
@@ -67,5 +67,5 @@ impl<'a> Cursor<'a> {
 /// Appends a field whose id is `step` past the last one's.
 pub fn write_i32(step: u8, value: i32, out: &mut Vec<u8>) {
     out.push(step << 4 | I32);
-    write_unsigned((((value << 1) ^ (value >> 31)) as u32).into(), out);
+    varint::write(varint::zigzag(value.into()), out);
 }

@@ -18,7 +18,7 @@ mod scalars;
 pub use container::{TextInput, TextOutput};
 pub use delimited::FieldSyntax;
 pub use encoding::{check_utf8, in_utf8};
-use hivelet_serde::{Format, Registry, Result, SerDe, SerDeSetup};
+use hivelet_serde::{Format, Registry, Result, Schema, SerDe, SerDeSetup};
 
 use crate::csv::{Csv, OpenCsv};
 use crate::delimited::Delimited;
@@ -85,4 +85,9 @@ pub fn add_encoded<S: SerDe + Clone + 'static>(
     make: fn(SerDeSetup<'_>) -> Result<S>,
 ) {
     registry.add_serde(names, move |setup| Encoded::new(make(setup)?, setup));
+}
+
+/// The names for a header. It is skipped as one line, so they hold no line ends.
+fn header_names(schema: &Schema) -> Vec<String> {
+    schema.names().map(|name| name.replace(['\n', '\r'], " ")).collect()
 }

@@ -6,10 +6,8 @@ use arrow_buffer::Buffer;
 
 use super::batch::{Batch, LANES, Mask, lanes};
 use crate::scalar::quick::{Words, word};
-use crate::{Bytes, Span};
+use crate::{Bytes, INLINE_BYTES, Span};
 
-/// A view holds this many bytes itself.
-const INLINE: usize = 12;
 /// Views address their buffer with 31 bits.
 const BUFFER_LIMIT: usize = 1 << 30;
 
@@ -32,7 +30,7 @@ impl BytesBuilder {
     /// Appends a copy of `bytes`.
     #[inline]
     pub fn push(&mut self, bytes: &[u8]) {
-        if bytes.len() <= INLINE {
+        if bytes.len() <= INLINE_BYTES {
             self.views.push(inline_view(bytes));
         } else {
             let start = self.open.len();
@@ -49,7 +47,7 @@ impl BytesBuilder {
         let (mut open, views) = (take(&mut self.open), take(&mut self.views));
         let result = write(&mut open);
         let written = &open[start..];
-        let (len, view) = (written.len(), (written.len() <= INLINE).then(|| inline_view(written)));
+        let (len, view) = (written.len(), (written.len() <= INLINE_BYTES).then(|| inline_view(written)));
         (self.open, self.views) = (open, views);
         if let Some(view) = view {
             self.open.truncate(start);
@@ -65,7 +63,7 @@ impl BytesBuilder {
     /// Short and long strings mix at random, so all are first treated as short, and the long ones mended after.
     pub(super) fn make_views(&mut self, batch: &Batch<'_>, wanted: Mask, views: &mut [[u64; 2]; LANES]) -> Mask {
         batch.inline_views(views);
-        for lane in lanes(wanted & !batch.shorter_than(INLINE as i64 + 1)) {
+        for lane in lanes(wanted & !batch.shorter_than(INLINE_BYTES as i64 + 1)) {
             let start = self.open.len();
             append_padded(&mut self.open, batch.bytes, batch.span(lane));
             let view = self.view(self.open.len() - start, batch.heads[lane] as u32, start);
@@ -111,7 +109,7 @@ impl BytesBuilder {
     pub fn get(&self, index: usize) -> &[u8] {
         let view = self.views[index];
         let len = view as u32 as usize;
-        if len <= INLINE {
+        if len <= INLINE_BYTES {
             return &arrow_buffer::ToByteSlice::to_byte_slice(&self.views[index])[4..4 + len];
         }
         let buffer = self.full.get((view >> 64) as u32 as usize).map_or(&self.open[..], |full| full);

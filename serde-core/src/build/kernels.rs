@@ -6,11 +6,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i8x32, i32x8, i64x4, u8x32, u16x16, u32x8, u64x4};
 
 use super::batch::{Batch, LANES, Mask, lanes};
-use crate::scalar::quick::{Number, time_of_day};
+use crate::scalar::quick::{Number, ONES, time_of_day};
 use crate::{Date, Timestamp};
-
-/// A 1 in each byte.
-const ONES: u64 = u64::MAX / 255;
 
 /// In each lane, `digits` × 10<sup>-`scales`</sup>.
 pub(crate) struct Numbers {

@@ -34,20 +34,20 @@ impl ColumnBuilder {
             }
             (nulls, done)
         };
-        Numbers { rows, load, other }.append_to(self);
+        Loader { rows, load, other }.append_to(self);
     }
 }
 
 /// Reads a number into each row's lane, and gives the lanes that are NULL and those that it could read.
 type Load<'a> = dyn Fn(&[u32], &RangeInclusive<i64>, &mut [i64; LANES]) -> (Mask, Mask) + 'a;
 
-struct Numbers<'a> {
+struct Loader<'a> {
     rows: &'a [u32],
     load: &'a Load<'a>,
     other: &'a mut dyn FnMut(u32, Slot<'_>),
 }
 
-impl Numbers<'_> {
+impl Loader<'_> {
     fn append_to(self, builder: &mut ColumnBuilder) {
         const ANY: RangeInclusive<i64> = i64::MIN..=i64::MAX;
         let signed = |bits: u32| i64::MIN >> (64 - bits)..=i64::MAX >> (64 - bits);

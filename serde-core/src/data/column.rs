@@ -16,6 +16,9 @@ use crate::{DataType, Date, Decimal, IntervalDayTime, IntervalYearMonth, Result,
 /// The values of a STRING, CHAR, VARCHAR or BINARY column.
 pub type Bytes = BinaryViewArray;
 
+/// A string of up to this many bytes lies in its view in [`Bytes`], after its length.
+pub const INLINE_BYTES: usize = 12;
+
 /// Values of one type, for the rows of a block. Immutable and cheap to clone.
 ///
 /// A column of one row also serves as an owned constant.

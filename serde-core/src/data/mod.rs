@@ -5,5 +5,5 @@ mod column;
 mod value;
 
 pub use block::{Block, Row};
-pub use column::{Bytes, Column, Values};
+pub use column::{Bytes, Column, INLINE_BYTES, Values};
 pub use value::{ArrayValue, Char, MapValue, StructValue, UnionValue, Value};

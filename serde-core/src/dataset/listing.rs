@@ -17,12 +17,8 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// The files of `paths`: files, folders, globs, or pipes, which are copied to temporary files.
-    pub fn of_paths(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        Self::find(&Registry::new(), paths)
-    }
-
-    /// The same, where a path may also be a URL of one of the stores in `registry`.
+    /// The files of `paths`: files, folders or globs, on disk or at the URLs of the stores in `registry`, or pipes,
+    /// which are copied to temporary files.
     pub fn find(registry: &Registry, paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut listing = Self::default();
         for pattern in paths.iter().map(AsRef::as_ref) {

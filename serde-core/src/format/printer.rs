@@ -6,12 +6,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use crate::scalar::cells::{Cells, LANES};
-use crate::{Block, Bytes, Column, DataType, Error, RecordBuffer, Result, Span, Timestamp, Values, scalar};
+use crate::{
+    Block, Bytes, Column, DataType, Error, INLINE_BYTES, RecordBuffer, Result, Span, Timestamp, Values, scalar,
+};
 
 /// A piece of up to this many bytes is copied with no call, and with whatever follows it.
 const SHORT: usize = 32;
-/// A string of up to this many bytes lies in its Arrow view, after its length.
-const INLINE: usize = 12;
 
 /// Prints the values that are sure to need no escape, and leaves the others to a format's own code.
 #[derive(Clone, Debug)]
@@ -174,7 +174,7 @@ impl Printer {
         let mut at = base;
         for ((&view, row), place) in views.iter().zip(rows.clone()).zip(&mut **places) {
             let (len, start) = (view as u32 as usize, at + gap / 2);
-            if len <= INLINE {
+            if len <= INLINE_BYTES {
                 text[start..start + 16].copy_from_slice(&(view >> 32).to_le_bytes());
             } else {
                 text[start..start + len].copy_from_slice(strings.value(row));

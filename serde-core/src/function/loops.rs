@@ -4,7 +4,7 @@ use arrow_buffer::Buffer;
 use fearless_simd::{Level, dispatch};
 
 use crate::limits::BUILT_BLOCK;
-use crate::{Bytes, Result};
+use crate::{Bytes, INLINE_BYTES, Result};
 
 /// Runs `work` with the widest vector instructions that the processor has. They reach only what is inlined into it.
 #[inline(always)]
@@ -30,16 +30,15 @@ pub fn append_each(rows: usize, mut write: impl FnMut(usize, &mut Vec<u8>) -> Re
 }
 
 fn views_of(mut text: Vec<u8>, ends: &[usize]) -> (Vec<u128>, Vec<Buffer>) {
-    const INLINE: usize = 12;
     assert!(ends.is_sorted() && ends.last().unwrap_or(&0) == &text.len(), "a function only appends to its buffer");
     text.extend([0; 16]);
     let (mut views, mut start, mut longest) = (Vec::with_capacity(ends.len()), 0, 0);
     for &end in ends {
         let (len, head) = (end - start, u128::from_le_bytes(*text[start..].first_chunk().expect("the padding")));
-        let inline = head & !(u128::MAX << (8 * len.min(INLINE)));
+        let inline = head & !(u128::MAX << (8 * len.min(INLINE_BYTES)));
         let placed = u128::from(head as u32) | (start as u128) << 64;
-        views.push(len as u128 | std::hint::select_unpredictable(len <= INLINE, inline, placed) << 32);
+        views.push(len as u128 | std::hint::select_unpredictable(len <= INLINE_BYTES, inline, placed) << 32);
         (start, longest) = (end, longest.max(len));
     }
-    (views, Vec::from_iter((longest > INLINE).then(|| text.into())))
+    (views, Vec::from_iter((longest > INLINE_BYTES).then(|| text.into())))
 }

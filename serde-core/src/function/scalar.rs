@@ -2,14 +2,14 @@
 //!
 //! Each thread calls its own clone of the function, so what a closure captures can serve as scratch space or a cache.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
 use super::input::{Rows, for_each_arity};
 use super::{Fixed, Input, Inputs, Outcome, Scalar, Signature, append_each, value_at};
-use crate::{Column, ColumnBuilder, DataType, Result, Slot, Value, Values};
+use crate::{Column, ColumnBuilder, DataType, Result, Slot, Value, Values, guard};
 
 /// A function from [`Input`]s to a result of fixed size.
 pub trait MapFn<I: Inputs, R>: Clone + Send + Sync + 'static {
@@ -224,7 +224,7 @@ impl<F: Clone> PerThread<F> {
         if const { !std::mem::needs_drop::<F>() } {
             return run(&mut self.original.clone());
         }
-        let clones = || self.clones.lock().unwrap_or_else(PoisonError::into_inner);
+        let clones = || guard::lock(&self.clones);
         let thread = thread::current().id();
         let kept = clones().extract_if(.., |(owner, _)| *owner == thread).next();
         let mut clone = kept.unwrap_or_else(|| (thread, self.original.clone()));

@@ -4,6 +4,8 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
+use crate::varint::{unzigzag, unzigzag_wide, write, write_wide, zigzag, zigzag_wide};
+
 /// An aggregate's state. Numbers, and options, tuples, arrays, vectors and maps of them, are states already.
 pub trait State: Clone + Default + Send + 'static {
     /// Appends the state, to be spilled.
@@ -38,31 +40,26 @@ number_states!(u8, u32, u128, i8, i16, i32, f32, f64);
 
 /// Counts and sums are mostly small, so they are saved seven bits at a time, and a state often fits in its view.
 macro_rules! short_states {
-    ($($number:ty: $signed:ty, $unsigned:ty;)*) => {$(
+    ($($number:ty: $unsigned:ty, $zigzag:ident, $unzigzag:ident, $write:ident;)*) => {$(
         impl State for $number {
             #[inline]
             fn save(&self, out: &mut Vec<u8>) {
-                let mut rest = (*self << 1) as $unsigned ^ (*self as $signed >> (Self::BITS - 1)) as $unsigned;
-                while rest >= 0x80 {
-                    out.push(rest as u8 | 0x80);
-                    rest >>= 7;
-                }
-                out.push(rest as u8);
+                $write($zigzag(*self as _), out);
             }
 
             #[inline]
             fn load(bytes: &mut &[u8]) -> Option<Self> {
                 let digits = bytes.split_off(..=bytes.iter().position(|&byte| byte < 0x80)?)?;
                 let folded = digits.iter().rfold(0, |high: $unsigned, byte| high << 7 | <$unsigned>::from(byte & 0x7F));
-                Some((folded >> 1 ^ (folded & 1).wrapping_neg()) as Self)
+                Some($unzigzag(folded) as Self)
             }
         }
     )*};
 }
 short_states! {
-    u64: i64, u64;
-    i64: i64, u64;
-    i128: i128, u128;
+    u64: u64, zigzag, unzigzag, write;
+    i64: u64, zigzag, unzigzag, write;
+    i128: u128, zigzag_wide, unzigzag_wide, write_wide;
 }
 
 impl State for bool {

@@ -10,6 +10,8 @@ mod shape;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 pub use dates::DATE_ORDER;
 pub(crate) use dates::Dates;
 pub(crate) use evidence::Evidence;
@@ -81,6 +83,21 @@ impl Survey {
         self.rows += later.rows;
         add_notes(&mut self.notes, later.notes);
     }
+}
+
+/// The names of columns for what a file calls them: one that is empty gets what `unnamed` makes of its position, and one
+/// that an earlier column has in any letter case gets that position as a suffix.
+pub fn distinct_names(given: &[impl AsRef<str>], unnamed: impl Fn(usize) -> String) -> Vec<String> {
+    let own: HashSet<_> = given.iter().map(|name| name.as_ref().to_lowercase()).collect();
+    let mut taken = HashSet::new();
+    let distinct = |(index, given): (usize, &str)| {
+        let mut name = if given.is_empty() { unnamed(index) } else { given.to_owned() };
+        while (name != given && own.contains(&name.to_lowercase())) || !taken.insert(name.to_lowercase()) {
+            name = format!("{name}_{index}");
+        }
+        name
+    };
+    given.iter().map(AsRef::as_ref).enumerate().map(distinct).collect()
 }
 
 /// Adds the notes that are new.

@@ -2,12 +2,14 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
 
 use super::Survey;
-use crate::{Block, BlockWriter, Control, DataFile, DataType, Error, Field, Framing, ReadRequest, Records, Result};
+use crate::{
+    Block, BlockWriter, Control, DataFile, DataType, Error, Field, Framing, ReadRequest, Records, Result, guard,
+};
 use crate::{RowWriter, Scan, SerDe, Table, TableDef, parallel};
 
 /// About how much memory waits with each result.
@@ -43,7 +45,7 @@ impl<T: Send> SerDe for Looker<T> {
     fn deserialize_block(&mut self, records: Records<'_>, output: &mut BlockWriter<'_>) -> Result<()> {
         let result = (self.look)(self.table.definition(), records)?;
         let ticket = self.tickets.issued.fetch_add(1, Relaxed);
-        self.tickets.waiting.lock().unwrap_or_else(PoisonError::into_inner).insert(ticket, result);
+        guard::lock(&self.tickets.waiting).insert(ticket, result);
         output.by_column(1, records.origin, |_, _, column| {
             column.push().integer(ticket);
             Ok(())
@@ -74,7 +76,7 @@ fn look_at<T: Send + 'static>(
     let redeem = |(): &mut (), block: Block, _, offer: &mut dyn FnMut(T, usize) -> Result<()>| {
         control.check()?;
         let ticket = block.row(0).get(0).as_i64().unwrap_or_default();
-        let result = tickets.waiting.lock().unwrap_or_else(PoisonError::into_inner).remove(&ticket);
+        let result = guard::lock(&tickets.waiting).remove(&ticket);
         result.map_or(Ok(()), |result| offer(result, RESULT_BYTES))
     };
     parallel::ordered(&scan, threads, || (), redeem, consume)

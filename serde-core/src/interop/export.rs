@@ -10,7 +10,7 @@ use arrow_schema::{
 };
 
 use super::import::nanos_in;
-use crate::{Block, Bytes, Column, DataType, Error, Location, Result, Schema, Values};
+use crate::{Block, Bytes, Column, DataType, Error, INLINE_BYTES, Location, Result, Schema, Values};
 
 /// Makes standard Arrow data: `Utf8`, `Binary`, `Timestamp` with no zone, `List`, `Map`, named structs, sparse unions.
 ///
@@ -181,8 +181,8 @@ fn string_views(column: &Column, bytes: &Bytes) -> Result<StringViewArray> {
     // A few rows must not keep alive the large buffers that they came from.
     let is_sparse = column.memory_size() > 4 * column.data_size();
     let bytes = if is_sparse { bytes.gc() } else { bytes.clone() };
-    // A view holds its length in 4 bytes, and then a string of up to 12.
-    let inline_bits = bytes.views().iter().fold(0, |bits, &view| bits | if view as u32 <= 12 { view } else { 0 });
+    let inline_bits =
+        bytes.views().iter().fold(0, |bits, &view| bits | if view as u32 <= INLINE_BYTES as u32 { view } else { 0 });
     if inline_bits.to_ne_bytes().is_ascii() && bytes.data_buffers().iter().all(|buffer| buffer.is_ascii()) {
         // SAFETY: every byte that a view holds or can point to is ASCII, so each string is UTF-8.
         return Ok(unsafe { bytes.to_string_view_unchecked() });

@@ -8,7 +8,9 @@ use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType as Arrow, Fields, IntervalUnit, TimeUnit};
 
 use crate::types::physical::list_item;
-use crate::{Block, Column, ColumnBuilder, DataType, Error, Field, Location, MAX_NESTING, Result, Schema, Values};
+use crate::{
+    Block, Column, ColumnBuilder, DataType, Error, Field, Location, MAX_NESTING, Result, Schema, Values, limits,
+};
 
 /// The Hive type that holds every value of an Arrow type.
 ///
@@ -39,7 +41,7 @@ fn schema_at(fields: &Fields, depth: usize) -> Result<Schema> {
 fn type_at(arrow: &Arrow, depth: usize) -> Result<DataType> {
     use Arrow::*;
     if depth > MAX_NESTING {
-        return Err(Error::limit(format!("types may nest at most {MAX_NESTING} deep")));
+        return Err(limits::type_too_deep());
     }
     let inner = |arrow| type_at(arrow, depth + 1);
     Ok(match arrow {

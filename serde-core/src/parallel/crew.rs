@@ -7,6 +7,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::schedule::BACKLOG_BYTES;
 
+use crate::guard;
+
 /// What a worker keeps, whatever its tasks make.
 const WORKER_BYTES: usize = 512 << 10;
 
@@ -54,7 +56,7 @@ impl Crew {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        guard::lock(&self.state)
     }
 }
 

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::{Lane, Place, Source, Task};
-use crate::{Error, ErrorKind, Result, guard};
+use super::{Lane, Place, Scratch, Source, Task};
+use crate::{Block, Error, ErrorKind, Result, guard};
 
 /// How many bytes of items may wait for the consumer.
 pub(super) const BACKLOG_BYTES: usize = 32 << 20;
@@ -67,8 +67,24 @@ impl<'a, T: Send> Schedule<'a, T> {
         Self { source, consumer, state: Mutex::new(state), changed: Condvar::new(), ending: AtomicBool::new(false) }
     }
 
+    /// Runs tasks until none is left, and calls `after_task` after each.
+    pub fn work(&self, step: &mut dyn FnMut(Block, Place) -> Result<()>, after_task: &dyn Fn()) {
+        let mut scratch = Scratch::default();
+        while let Some((first, task)) = self.claim() {
+            let mut place = first;
+            let mut emit = |block| {
+                self.check_needed(first)?;
+                step(block, place)?;
+                place.block += 1;
+                Ok(())
+            };
+            self.complete(first, guard::working(|| task?(&mut scratch, &mut emit)));
+            after_task();
+        }
+    }
+
     /// The next task and its place, or `None` when all that is needed has been claimed.
-    pub fn claim(&self) -> Option<(Place, Result<Task<'a>>)> {
+    fn claim(&self) -> Option<(Place, Result<Task<'a>>)> {
         let mut state = self.lock();
         loop {
             // Running ahead in a later lane pays only while there is room for what it makes.
@@ -120,7 +136,7 @@ impl<'a, T: Send> Schedule<'a, T> {
     }
 
     /// Fails if nothing from this task is needed any more.
-    pub fn check_needed(&self, task: Place) -> Result<()> {
+    fn check_needed(&self, task: Place) -> Result<()> {
         if self.ending.load(Ordering::Relaxed) { self.lock().check_needed(task) } else { Ok(()) }
     }
 
@@ -141,7 +157,7 @@ impl<'a, T: Send> Schedule<'a, T> {
     }
 
     /// Records how a task ended.
-    pub fn complete(&self, task: Place, result: Result<()>) {
+    fn complete(&self, task: Place, result: Result<()>) {
         let mut state = self.lock();
         if result.is_ok() {
             drop(self.close(state, task, Place { task: task.task + 1, ..task }));
@@ -177,7 +193,7 @@ impl<'a, T: Send> Schedule<'a, T> {
             if let Some((item, size)) = queue.items.pop_front() {
                 state.consuming = true;
                 drop(state);
-                let flow = guard::working(|| consumer.lock().unwrap_or_else(PoisonError::into_inner)(item));
+                let flow = guard::working(|| guard::lock(consumer)(item));
                 state = self.lock();
                 state.consuming = false;
                 state.backlog -= size;
@@ -204,7 +220,7 @@ impl<'a, T: Send> Schedule<'a, T> {
     }
 
     fn lock(&self) -> MutexGuard<'_, State<'a, T>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        guard::lock(&self.state)
     }
 
     fn sleep<'s>(&self, mut state: MutexGuard<'s, State<'a, T>>) -> MutexGuard<'s, State<'a, T>> {

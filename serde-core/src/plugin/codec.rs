@@ -1,11 +1,11 @@
 //! A codec across the boundary.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::abi::Func;
 use super::wire::{Blob, wire_struct};
-use crate::{Codec, Result};
+use crate::{Codec, Result, guard};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -65,7 +65,7 @@ fn pull_from(reader: impl Read + Send) -> impl Fn(usize, &[u8]) -> Result<Blob> 
     let reader = Mutex::new(reader);
     move |size, _| {
         let mut bytes = vec![0; size.min(BUFFER_BYTES)];
-        let count = reader.lock().unwrap_or_else(PoisonError::into_inner).read(&mut bytes)?;
+        let count = guard::lock(&reader).read(&mut bytes)?;
         bytes.truncate(count);
         Ok(Blob(bytes))
     }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::abi::{Func, garbled};
 use super::reading::{Read, RequestPort, TablePort, relay};
 use super::wire::{Blob, wire_struct};
+use crate::guard::lock;
 use crate::{
     Block, DataFile, Description, Encoder, FileEncoder, InputFormat, Location, OpenFile, OutputFormat, ReadAt,
 };
@@ -54,10 +55,6 @@ wire_struct! {
         release: Func<(), ()>,
         finish: Func<(), ()>,
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl FilePort {

@@ -1,7 +1,7 @@
 //! A function across the boundary.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::abi::Func;
 use super::wire::{Wire, wire_struct};
@@ -9,7 +9,7 @@ use crate::function::{
     Accumulator, AggregateKernel, Argument, Bound, Call, Context, Function, FunctionKind, Functions,
 };
 use crate::function::{Position, ScalarKernel, TableKernel, WindowKernel};
-use crate::{Block, Column, DataType, Result, Schema};
+use crate::{Block, Column, DataType, Result, Schema, guard};
 
 /// The argument types, whether the function is deterministic and whether it is order-sensitive; its result; its kernel.
 type Bind<R, K> = Option<Func<(Vec<Argument>, Context), ((Vec<DataType>, bool, bool), R, K)>>;
@@ -156,7 +156,7 @@ impl AccumulatorPort {
         ) -> Func<(usize, A), R> {
             let shared = shared.clone();
             Func::new(move |(groups, arguments), _| {
-                let mut accumulator = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut accumulator = guard::lock(&shared);
                 accumulator.resize(groups);
                 work(&mut **accumulator, arguments)
             })

@@ -1,7 +1,7 @@
 //! A table and a request to read it, copied to the side whose code does the reading.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arrow_buffer::BooleanBuffer;
 
@@ -11,7 +11,9 @@ use super::serde::{SerDePort, SerDeProxy};
 use super::wire::{Wire, wire_struct};
 use super::{Entries, names_of};
 use crate::scan::{Outcome, Workspace};
-use crate::{Block, BlockWriter, Column, DataType, ReadRequest, Registry, Result, RowFilter, ScanOptions, SerDe};
+use crate::{
+    Block, BlockWriter, Column, DataType, ReadRequest, Registry, Result, RowFilter, ScanOptions, SerDe, guard,
+};
 use crate::{Table, TableDef, Values, Wanted};
 
 wire_struct! {
@@ -97,7 +99,7 @@ pub struct Reading {
 
 impl Reading {
     pub fn run(&self, emit: &Func<Block, ()>, read: impl FnOnce(&mut BlockWriter<'_>) -> Result<()>) -> Outcome {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || guard::lock(&self.idle);
         let mut workspace = idle().pop().unwrap_or_default();
         let outcome = workspace.read(&self.request, 0, &mut |block| emit.call(block), read);
         idle().push(workspace);

@@ -5,7 +5,7 @@
 use super::{Date, Timestamp, pow10};
 
 /// A 1 in each byte.
-const ONES: u64 = u64::MAX / 255;
+pub(crate) const ONES: u64 = u64::MAX / 255;
 pub(super) const ZEROS: u64 = ONES * b'0' as u64;
 
 /// The first 16 bytes from the start of a text, little-endian. Those past its length are ignored.

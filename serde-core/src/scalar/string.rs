@@ -2,6 +2,8 @@
 
 use base64::Engine;
 
+use super::quick::ONES;
+
 /// Reads `true` or `false`, in any letter case.
 #[inline]
 pub fn parse_boolean(text: &[u8]) -> Option<bool> {
@@ -80,7 +82,6 @@ pub fn write_escaped(mut text: &[u8], out: &mut Vec<u8>) {
 /// Tests eight bytes at a time. A borrow can mark a byte wrongly, but only after one that is marked rightly.
 #[inline(always)]
 fn first_to_escape(text: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES * 0x80);
     let first = |word: u64| {
         // Flipping one bit swaps the quote with the space, next to the control characters.

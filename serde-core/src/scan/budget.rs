@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use crate::guard;
+
 const BUDGET_BYTES: u64 = 64 << 20;
 
 /// A file's lane, and the split's number in it.
@@ -25,7 +27,7 @@ impl Budget {
                 && held.range(..split).next().is_some()
                 && held.values().fold(bytes, |sum, &other| sum.saturating_add(other)) > BUDGET_BYTES
         };
-        let held = self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        let held = guard::lock(&self.held);
         self.freed.wait_while(held, must_wait).unwrap_or_else(PoisonError::into_inner).insert(split, bytes);
         Share(self, split)
     }
@@ -33,7 +35,7 @@ impl Budget {
 
 impl Drop for Share<'_> {
     fn drop(&mut self) {
-        self.0.held.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.1);
+        guard::lock(&self.0.held).remove(&self.1);
         self.0.freed.notify_all();
     }
 }

@@ -8,7 +8,7 @@ mod request;
 mod wanted;
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use bad_values::BadValues;
 use bad_values::Tally;
@@ -70,7 +70,7 @@ impl Scan {
 
     /// The values read as NULL so far, by column.
     pub fn bad_values(&self) -> Vec<BadValues> {
-        let tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        let tally = guard::lock(&self.tally);
         tally.report(|lane, location| (self.file(lane).name().to_owned(), self.locate(lane, location)))
     }
 
@@ -90,7 +90,7 @@ impl Scan {
         let Outcome { result, downstream_error, bad_values } =
             scratch.get::<Workspace>().read(&self.files[lane].1, lane, emit, split.read);
         for entry in bad_values {
-            self.tally.lock().unwrap_or_else(PoisonError::into_inner).add(entry);
+            guard::lock(&self.tally).add(entry);
         }
         self.progress.fetch_add(split.bytes, Ordering::Relaxed);
         downstream_error.map_or_else(|| result.map_err(|error| self.blame(lane, error)), Err)

@@ -98,11 +98,6 @@ impl ReadRequest {
         &self.columns
     }
 
-    /// Whether some columns may be decoded for only some rows.
-    pub fn is_filtered(&self) -> bool {
-        !self.filters.is_empty()
-    }
-
     /// A condition that all wanted rows meet.
     pub fn predicate(&self) -> Option<&Predicate> {
         self.predicate.as_ref()

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::{DataType, Field, MAX_NESTING, Schema};
-use crate::{Error, Result, did_you_mean};
+use crate::{Error, Result, did_you_mean, limits};
 
 const PLAIN_TYPES: [(&str, DataType); 15] = [
     ("void", DataType::Void),
@@ -66,7 +66,7 @@ impl Parser<'_> {
 
     fn data_type(&mut self, depth: usize) -> Result<DataType> {
         if depth > MAX_NESTING {
-            return Err(Error::limit(format!("types may nest at most {MAX_NESTING} deep")));
+            return Err(limits::type_too_deep());
         }
         let name = self.word("a type")?.to_ascii_lowercase();
         let inner = |parser: &mut Self| parser.data_type(depth + 1);

@@ -1,11 +1,11 @@
 //! The threads that encode. They are rayon's own pool, except in a forked process, which has none of its threads.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result};
+use crate::{Error, Result, guard};
 
 /// Runs `work` here or, if its use of rayon would wait for threads that are gone, on the pool that stands in for them.
 pub(super) fn install<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
@@ -32,7 +32,7 @@ fn stand_in() -> Result<Option<&'static ThreadPool>> {
     if FIRST_PROCESS.compare_exchange(0, process, Relaxed, Relaxed).err().is_none_or(|first| first == process) {
         return Ok(None);
     }
-    let mut known = STAND_IN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = guard::lock(&STAND_IN);
     if known.is_none_or(|(owner, _)| owner != process) {
         let pool = ThreadPoolBuilder::new().build().map_err(|error| Error::from(std::io::Error::other(error)))?;
         *known = Some((process, Box::leak(Box::new(pool))));

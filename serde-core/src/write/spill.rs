@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{Field, Schema};
 
-use crate::{Block, Column, DataType, Error, ReadAt, Result};
+use crate::{Block, Column, DataType, Error, ReadAt, Result, guard};
 
 /// Takes blocks. Its file has no name, so it vanishes with the last block in it, however the process ends.
 pub struct SpillFile {
@@ -37,7 +37,7 @@ impl SpillFile {
     pub fn write(&self, block: &Block) -> Result<Spilled> {
         let bytes = encode(&block.compact())?;
         let append = || {
-            let mut held = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut held = guard::lock(&self.file);
             let mut file = match &mut *held {
                 Some(file) => file.clone(),
                 none => none.insert(Arc::new(tempfile::tempfile_in(&self.folder)?)).clone(),

@@ -6,8 +6,9 @@ use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use hivelet_serde::Result;
+use hivelet_serde::varint::CONTINUES;
 
-use crate::binary::{CONTINUES, Cursor, overrun};
+use crate::binary::{Cursor, overrun};
 use crate::schema::{Kind, Schema};
 
 /// How many of the file's blocks are walked side by side.

@@ -181,7 +181,7 @@ fn complete(kind: Kind, name: Option<String>, object: &Map<String, Value>) -> Re
     limits::COLUMNS.check(size - 1)?;
     let depth = children.iter().map(|child| child.depth + usize::from(!is_optional)).max().unwrap_or(0);
     if depth > MAX_NESTING + 1 {
-        return Err(Error::limit(format!("types may nest at most {MAX_NESTING} deep")));
+        return Err(limits::type_too_deep());
     }
     Ok(Arc::new(Schema { kind, logical, name, data_type, size, depth }))
 }

@@ -14,8 +14,8 @@ fn cell<'a>(input: &mut Cursor<'a>, data_type: &DataType) -> Result<&'a [u8]> {
         DataType::String | DataType::Char(_) | DataType::Varchar(_) | DataType::Binary => return input.text(),
         DataType::Array(_) | DataType::Map(..) | DataType::Struct(_) | DataType::Union(_) => return input.sized(),
         DataType::Int | DataType::BigInt | DataType::Date => vlong_size(input.0.first().copied().unwrap_or(0)),
-        DataType::Decimal { .. } => size_of(*input, |input| input.vlong().and_then(|_| input.text()))?,
-        DataType::Timestamp => size_of(*input, timestamp::read)?,
+        DataType::Decimal { .. } => bytes_taken(*input, |input| input.vlong().and_then(|_| input.text()))?,
+        DataType::Timestamp => bytes_taken(*input, timestamp::read)?,
         DataType::Boolean | DataType::TinyInt => 1,
         DataType::SmallInt => 2,
         DataType::Float => 4,
@@ -26,7 +26,7 @@ fn cell<'a>(input: &mut Cursor<'a>, data_type: &DataType) -> Result<&'a [u8]> {
 }
 
 #[inline(always)]
-fn size_of<'a, T>(mut input: Cursor<'a>, read: impl FnOnce(&mut Cursor<'a>) -> Result<T>) -> Result<usize> {
+fn bytes_taken<'a, T>(mut input: Cursor<'a>, read: impl FnOnce(&mut Cursor<'a>) -> Result<T>) -> Result<usize> {
     let before = input.0.len();
     read(&mut input).map(|_| before - input.0.len())
 }

@@ -10,7 +10,7 @@ use hivelet_serde::{
 
 use super::{COLUMN_COUNT_KEY, Cells};
 use crate::header::Header;
-use crate::wire::{int, write_text, write_vlong};
+use crate::wire::{int_length, write_text, write_vlong};
 
 pub struct Output;
 
@@ -94,7 +94,11 @@ impl Encoder for GroupEncoder {
             write_vlong(data.len() as i64, &mut key);
             write_text(&lengths, &mut key);
         }
-        let sizes = [int(key.len() + value.len())?, int(key.len())?, int(self.store(&key, &mut stored_key)?)?];
+        let sizes = [
+            int_length(key.len() + value.len())?,
+            int_length(key.len())?,
+            int_length(self.store(&key, &mut stored_key)?)?,
+        ];
         Ok([[&self.header.sync, sizes.as_flattened(), &stored_key].concat(), value])
     }
 

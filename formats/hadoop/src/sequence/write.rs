@@ -11,7 +11,7 @@ use hivelet_serde::{
 use super::writable::{BYTES, TEXT};
 use crate::LAZY_BINARY;
 use crate::header::Header;
-use crate::wire::{int, write_text, write_vlong};
+use crate::wire::{int_length, write_text, write_vlong};
 
 /// An empty BytesWritable.
 const KEY: [u8; 4] = [0; 4];
@@ -51,7 +51,7 @@ impl SequenceEncoder {
         if self.is_text {
             write_vlong(record.len() as i64, output);
         } else {
-            output.extend(int(record.len())?);
+            output.extend(int_length(record.len())?);
         }
         output.extend_from_slice(record);
         Ok(())
@@ -66,7 +66,7 @@ impl SequenceEncoder {
             }
             // The record's length counts its key and value, but not the four bytes of the key's length before them.
             let start = output.len();
-            output.extend([[0; 4], int(KEY.len())?, KEY].as_flattened());
+            output.extend([[0; 4], int_length(KEY.len())?, KEY].as_flattened());
             if let Some(codec) = &self.codec {
                 value.clear();
                 self.write_value(record, &mut value)?;
@@ -74,7 +74,7 @@ impl SequenceEncoder {
             } else {
                 self.write_value(record, output)?;
             }
-            let length = int(output.len() - start - 8)?;
+            let length = int_length(output.len() - start - 8)?;
             output[start..start + 4].copy_from_slice(&length);
         }
         Ok(())

@@ -2,10 +2,11 @@
 
 use hivelet_serde::Result;
 use hivelet_serde::scalar::pow10;
+use hivelet_serde::varint::{self, CONTINUES, unzigzag};
 
 use super::input::Input;
 use super::picks::Picks;
-use super::runs::{Runs, unzigzag};
+use super::runs::Runs;
 
 /// How many bytes are searched for the ends of varints at once.
 const WINDOW: usize = 64;
@@ -65,7 +66,7 @@ impl Decimals {
             }
             let bytes: &[u8; WINDOW + 8] = self.digits.peek(WINDOW)?.first_chunk().expect("slack follows the input");
             let word = |at: usize| u64::from_le_bytes(*bytes[at..].first_chunk().expect("within the window"));
-            let last_bytes = |at| (!word(at) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+            let last_bytes = |at| (!word(at) & CONTINUES).wrapping_mul(0x0002_0408_1020_4081) >> 56;
             let mut ends = (0..WINDOW).step_by(8).fold(0, |ends, at| ends | last_bytes(at) << at);
             let (found, mut start) = ((ends.count_ones() as usize).min(count - len), 0);
             if found == WINDOW {
@@ -79,7 +80,9 @@ impl Decimals {
             for value in &mut self.short[len..len + found] {
                 let end = ends.trailing_zeros() as usize + 1;
                 *value = if end - start <= 8 {
-                    unzigzag(squeeze(word(start % WINDOW) & 0x7F7F_7F7F_7F7F_7F7F >> (64 - 8 * (end - start))))
+                    unzigzag(varint::from_word(
+                        word(start % WINDOW) & 0x7F7F_7F7F_7F7F_7F7F >> (64 - 8 * (end - start)),
+                    ))
                 } else {
                     too_long |= end - start > MAX_VARINT;
                     self.long.push(long_varint(&bytes[start..end]));
@@ -97,18 +100,10 @@ impl Decimals {
     }
 }
 
-/// Joins the low seven bits of each byte.
-#[inline(always)]
-fn squeeze(mut word: u64) -> u64 {
-    word = word & 0x007F_007F_007F_007F | (word & 0x7F00_7F00_7F00_7F00) >> 1;
-    word = word & 0x0000_3FFF_0000_3FFF | (word & 0x3FFF_0000_3FFF_0000) >> 2;
-    word & 0x0FFF_FFFF | word >> 32 << 28
-}
-
 #[inline(never)]
 fn long_varint(bytes: &[u8]) -> i128 {
     let stored = bytes.iter().rev().fold(0_u128, |value, byte| value << 7 | u128::from(byte & 0x7F));
-    (stored >> 1) as i128 ^ -((stored & 1) as i128)
+    varint::unzigzag_wide(stored)
 }
 
 /// `digits` times ten to the power of `shift`, rounded half up. What is too large stays so, for the range check.

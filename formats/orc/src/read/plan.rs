@@ -1,7 +1,7 @@
 //! Which of a file's columns a scan decodes, and as what.
 
 use hivelet_serde::interop::{ColumnMatch, Matching};
-use hivelet_serde::{DataType, Error, Field, MAX_NESTING, ReadRequest, Result, Schema, Wanted};
+use hivelet_serde::{DataType, Error, Field, MAX_NESTING, ReadRequest, Result, Schema, Wanted, limits};
 
 use crate::proto::{Type, TypeKind};
 
@@ -30,7 +30,7 @@ impl Node {
     fn parse(types: &[Type], next: &mut usize, depth: usize) -> Result<Self> {
         let damaged = || Error::malformed("the file's types are damaged");
         if depth > MAX_NESTING + 1 {
-            return Err(Error::limit(format!("types may nest at most {MAX_NESTING} deep")));
+            return Err(limits::type_too_deep());
         }
         let (id, message) = (*next, types.get(*next).ok_or_else(damaged)?);
         *next += 1;

@@ -2,6 +2,7 @@
 
 use arrow_buffer::{BooleanBuffer, Buffer};
 use hivelet_serde::Result;
+use hivelet_serde::varint::unzigzag;
 
 use super::input::Input;
 use crate::widths::{DIRECT, MAX_RUN, PATCHED_BASE, SHORT_REPEAT, WIDTHS, fixed_width};
@@ -118,11 +119,6 @@ fn byte_run(input: &mut Input, out: &mut [u8; ROOM]) -> Result<usize> {
         out[..len].copy_from_slice(&input.take(len)?[..len]);
     }
     Ok(len)
-}
-
-#[inline(always)]
-pub fn unzigzag(stored: u64) -> i64 {
-    (stored >> 1) as i64 ^ -((stored & 1) as i64)
 }
 
 #[inline(always)]

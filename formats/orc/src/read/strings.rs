@@ -2,18 +2,15 @@
 
 use arrow_buffer::Buffer;
 use hivelet_serde::scalar::trim_padding;
-use hivelet_serde::{Bytes, Error, Result};
+use hivelet_serde::{Bytes, Error, INLINE_BYTES, Result};
 
 use super::input::Input;
 use super::picks::Picks;
 
-/// A view holds this many bytes itself.
-const INLINE: usize = 12;
-
 /// The mask of each count of low bytes.
-static MASKS: [u128; INLINE + 1] = {
-    let (mut masks, mut len) = ([0; INLINE + 1], 0);
-    while len <= INLINE {
+static MASKS: [u128; INLINE_BYTES + 1] = {
+    let (mut masks, mut len) = ([0; INLINE_BYTES + 1], 0);
+    while len <= INLINE_BYTES {
         masks[len] = (1 << (8 * len)) - 1;
         len += 1;
     }
@@ -44,8 +41,8 @@ impl Strings {
         let view = |&stored: &i64| {
             let len = if trim { trim_padding(&bytes[start..][..stored as usize]).len() } else { stored as usize };
             let head = u128::from_le_bytes(*bytes[start..].first_chunk().expect("slack follows the input"));
-            let rest = if len <= INLINE { head & MASKS[len] } else { head & MASKS[4] | (start as u128) << 64 };
-            (start, all_inline) = (start + stored as usize, all_inline & (len <= INLINE));
+            let rest = if len <= INLINE_BYTES { head & MASKS[len] } else { head & MASKS[4] | (start as u128) << 64 };
+            (start, all_inline) = (start + stored as usize, all_inline & (len <= INLINE_BYTES));
             rest << 32 | len as u128
         };
         let views = lengths.iter().map(view).collect();

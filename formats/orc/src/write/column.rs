@@ -3,12 +3,12 @@
 use std::mem::take;
 
 use arrow_buffer::{BooleanBuffer, OffsetBuffer, ToByteSlice};
+use hivelet_serde::varint::{write_wide, zigzag_wide};
 use hivelet_serde::{Block, Bytes, BytesBuilder, Char, Column, DataType, Result, Timestamp, Values};
 use rayon::prelude::*;
 
 use super::clock::{Clock, packed_nanos};
 use super::options::Options;
-use super::runs::push_varint;
 use super::statistics::Summary;
 use super::stream::{Encoding, Stream};
 use super::strings::{Dictionary, suits_dictionary, texts};
@@ -123,9 +123,7 @@ impl ColumnWriter {
             Values::I128(values) => {
                 summary.add_exact(values);
                 if let DataType::Decimal { scale, .. } = self.data_type {
-                    values
-                        .iter()
-                        .for_each(|value| push_varint((value << 1 ^ value >> 127) as u128, &mut streams[0].open));
+                    values.iter().for_each(|&value| write_wide(zigzag_wide(value), &mut streams[0].open));
                     streams[1].push_integers(std::iter::repeat_n(scale.into(), values.len()));
                 } else {
                     streams[0].push_integers(values.iter().map(|&time| self.clock.seconds(Timestamp(time))));

@@ -1,5 +1,7 @@
 //! Run-length encoding of bytes, and version 2 of that of integers.
 
+use hivelet_serde::varint::{self, zigzag};
+
 use crate::widths::{DELTA, DIRECT, MAX_RUN, PATCHED_BASE, SHORT_REPEAT, fixed_width, width_code};
 
 const MIN_REPEAT: usize = 3;
@@ -33,19 +35,6 @@ pub fn encode_bytes(mut values: &[u8], out: &mut Vec<u8>) {
         }
         values = &values[len..];
     }
-}
-
-#[inline]
-pub fn push_varint(mut value: u128, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
-}
-
-fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63) as u64
 }
 
 fn bits(value: u64) -> u32 {
@@ -175,8 +164,8 @@ impl IntegerEncoder {
 
     fn start_delta(self, code: u8, len: usize, first: i64, step: i64, out: &mut Vec<u8>) {
         out.extend(header(DELTA, code, len));
-        push_varint(self.stored(first).into(), out);
-        push_varint(zigzag(step).into(), out);
+        varint::write(self.stored(first), out);
+        varint::write(zigzag(step), out);
     }
 
     fn write_varied(self, values: &[i64], plan: Option<(Layout, u32)>, out: &mut Vec<u8>) {

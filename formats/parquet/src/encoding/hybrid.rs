@@ -1,10 +1,10 @@
 //! The mix of repeated and bit-packed runs that holds levels, dictionary indexes and booleans.
 
 use bytes::Bytes;
-use hivelet_serde::Result;
+use hivelet_serde::{Result, varint};
 
 use super::bits;
-use crate::cursor::{Cursor, too_short, write_unsigned};
+use crate::cursor::{Cursor, too_short};
 use crate::damaged;
 
 /// Reads numbers in order.
@@ -144,7 +144,7 @@ impl Decoder {
 
 /// Appends `count` times `value`.
 pub fn encode_run(value: u16, count: usize, width: usize, out: &mut Vec<u8>) {
-    write_unsigned((count as u64) << 1, out);
+    varint::write((count as u64) << 1, out);
     out.extend_from_slice(&value.to_le_bytes()[..width.div_ceil(8)]);
 }
 
@@ -152,7 +152,7 @@ pub fn encode_run(value: u16, count: usize, width: usize, out: &mut Vec<u8>) {
 pub fn encode<T: Copy + Default + Eq + Into<u16>>(values: &[T], width: usize, out: &mut Vec<u8>) {
     let pack = |groups: &[[T; 8]], out: &mut Vec<u8>| {
         if !groups.is_empty() {
-            write_unsigned((groups.len() as u64) << 1 | 1, out);
+            varint::write((groups.len() as u64) << 1 | 1, out);
             bits::pack(groups, width, out);
         }
     };

@@ -29,7 +29,7 @@ pub fn strings(page: &[u8], limit: usize, share: bool, width: Option<usize>) -> 
         if prefix > previous.len() || width.is_some_and(|width| width != len) {
             return Err(damaged("a string has an impossible length"));
         }
-        check_size(plain.len() + len)?;
+        limits::BLOCK.check_claim(plain.len() + len)?;
         if width.is_none() {
             plain.extend((len as u32).to_le_bytes());
         }
@@ -62,7 +62,7 @@ fn deltas(input: &mut Cursor<'_>, limit: usize) -> Result<Vec<i64>> {
     if count > limit || part_len == 0 || part_len % 8 != 0 {
         return Err(damaged("a page of deltas has an impossible header"));
     }
-    check_size(8 * count)?;
+    limits::BLOCK.check_claim(8 * count)?;
     let mut values = vec![value; count.min(1)];
     while values.len() < count {
         let least = input.signed()?;
@@ -82,8 +82,4 @@ fn deltas(input: &mut Cursor<'_>, limit: usize) -> Result<Vec<i64>> {
         }
     }
     Ok(values)
-}
-
-pub fn check_size(bytes: usize) -> Result<()> {
-    limits::BLOCK.check_claim(bytes)
 }

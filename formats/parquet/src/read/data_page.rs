@@ -4,7 +4,7 @@ use arrow_buffer::BooleanBuffer;
 use bytes::Bytes;
 use hivelet_serde::bits::test_each;
 use hivelet_serde::function::vectorized;
-use hivelet_serde::{Error, Result};
+use hivelet_serde::{Error, Result, limits};
 use parquet::basic::{Encoding, Type as Physical};
 
 use super::page::Header;
@@ -66,7 +66,7 @@ impl DataPage {
         let (mut repeats, definitions) = (levels(0, leaf.levels.repeated)?, levels(1, leaf.levels.defined)?);
         let mut repetitions = Vec::new();
         if leaf.levels.repeated > 0 {
-            to_plain::check_size(header.entries)?;
+            limits::BLOCK.check_claim(header.entries)?;
             repeats.read_levels(header.entries, leaf.levels.repeated, &mut repetitions)?;
         }
         Ok(Self {

@@ -81,7 +81,7 @@ fn check_schema(input: &mut Cursor<'_>) -> Result<()> {
         open.push(children);
         // A list or a map takes two levels.
         if open.len() > 2 * MAX_NESTING + 3 {
-            return Err(super::schema::too_deep());
+            return Err(limits::type_too_deep());
         }
     }
     Ok(())

@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use hivelet_serde::{Error, Location, OpenFile, Registry, Result};
+use hivelet_serde::{Error, Location, OpenFile, Registry, Result, limits};
 use parquet::basic::CompressionCodec;
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use crate::cursor::Cursor;
-use crate::encoding::to_plain::check_size;
 use crate::thrift::{FALSE, STRUCT};
 use crate::{codec, damaged};
 
@@ -58,7 +57,7 @@ impl<'a> Window<'a> {
     /// The contents of a page of `chunk`.
     pub fn contents(&mut self, header: &Header, chunk: &ColumnChunkMetaData) -> Result<Bytes> {
         let registry = self.registry;
-        check_size(header.stored_len.max(header.len))?;
+        limits::BLOCK.check_claim(header.stored_len.max(header.len))?;
         // Two sizes must agree before much is allocated.
         if header.len as i64 > chunk.uncompressed_size().max(1 << 20) {
             return Err(damaged("a page is larger than its column"));

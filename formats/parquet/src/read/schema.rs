@@ -1,6 +1,6 @@
 //! A file's schema as Hive types, with the levels that tell its NULLs and lists apart.
 
-use hivelet_serde::{DataType, Error, Field, MAX_NESTING, Result};
+use hivelet_serde::{DataType, Field, MAX_NESTING, Result, limits};
 use parquet::basic::{ConvertedType, Repetition};
 use parquet::schema::types::Type;
 
@@ -38,10 +38,6 @@ impl Levels {
     pub fn items(self) -> Self {
         Self { repeated: self.repeated + 1, present: self.defined + 1, defined: self.defined + 1 }
     }
-}
-
-pub fn too_deep() -> Error {
-    Error::limit(format!("types may nest at most {MAX_NESTING} deep"))
 }
 
 /// The columns of a file.
@@ -119,7 +115,7 @@ impl Walk {
         parts: impl FnOnce(&mut Self) -> Result<(DataType, Vec<Node>)>,
     ) -> Result<Node> {
         if self.depth == MAX_NESTING {
-            return Err(too_deep());
+            return Err(limits::type_too_deep());
         }
         let first_leaf = self.leaves;
         self.depth += 1;

@@ -5,10 +5,10 @@ use std::mem::take;
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, ScalarBuffer};
 use bytes::Bytes;
 use hivelet_serde::bits::set_rows;
-use hivelet_serde::{Result, Values};
+use hivelet_serde::{INLINE_BYTES, Result, Values};
 
 use crate::cursor::{Cursor, too_short};
-use crate::{INLINE, damaged};
+use crate::damaged;
 
 /// Gathers the values of one leaf that are not NULL, a block at a time.
 pub trait Collector {
@@ -110,7 +110,7 @@ impl Strings {
     }
 
     fn points_outside(&self, from: usize) -> bool {
-        self.views[from..].iter().any(|&view| view as u32 as usize > INLINE)
+        self.views[from..].iter().any(|&view| view as u32 as usize > INLINE_BYTES)
     }
 }
 
@@ -121,16 +121,16 @@ fn view(page: &[u8], index: usize, start: usize, len: usize) -> u128 {
         Some(&head) => u128::from_le_bytes(head),
         None => page[start..].iter().rev().fold(0, |head, &byte| head << 8 | u128::from(byte)),
     };
-    static MASKS: [u128; INLINE + 2] = {
-        let (mut masks, mut len) = ([u32::MAX as u128; INLINE + 2], 0);
-        while len <= INLINE {
+    static MASKS: [u128; INLINE_BYTES + 2] = {
+        let (mut masks, mut len) = ([u32::MAX as u128; INLINE_BYTES + 2], 0);
+        while len <= INLINE_BYTES {
             masks[len] = (1 << (8 * len)) - 1;
             len += 1;
         }
         masks
     };
-    let place = std::hint::select_unpredictable(len > INLINE, index as u64 | (start as u64) << 32, 0);
-    len as u128 | (head & MASKS[len.min(INLINE + 1)]) << 32 | u128::from(place) << 64
+    let place = std::hint::select_unpredictable(len > INLINE_BYTES, index as u64 | (start as u64) << 32, 0);
+    len as u128 | (head & MASKS[len.min(INLINE_BYTES + 1)]) << 32 | u128::from(place) << 64
 }
 
 impl Collector for Strings {

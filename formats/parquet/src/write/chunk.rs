@@ -2,7 +2,7 @@
 
 use arrow_buffer::{ArrowNativeType, BooleanBufferBuilder};
 use hivelet_serde::scalar::NANOS_PER_DAY;
-use hivelet_serde::{Block, Location, Result, Timestamp, Values};
+use hivelet_serde::{Block, Result, Timestamp, Values};
 use parquet::basic::{CompressionCodec, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::statistics::{Statistics, ValueStatistics};
@@ -25,9 +25,7 @@ pub fn encode(
 ) -> Result<(Vec<u8>, ColumnChunkMetaData)> {
     let (mut pieces, mut before) = (Vec::with_capacity(blocks.len()), 0);
     for block in blocks {
-        let in_chunk =
-            |location| if let Location::Row(row) = location { Location::Row(before + row) } else { location };
-        pieces.push(shred(block, leaf).map_err(|error| error.relocate(in_chunk))?);
+        pieces.push(shred(block, leaf).map_err(|error| error.after_rows(before))?);
         before += block.len() as u64;
     }
     let physical = column.physical_type();

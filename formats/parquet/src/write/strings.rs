@@ -4,12 +4,11 @@ use std::hash::BuildHasher;
 use std::hint::select_unpredictable;
 
 use arrow_buffer::Buffer;
-use hivelet_serde::{Bytes, Result};
+use hivelet_serde::{Bytes, INLINE_BYTES, Result};
 
 use super::chunk::Bounds;
 use super::dictionary::{self, Dictionary, spread};
 use super::pages::Pages;
-use crate::INLINE;
 
 /// Longer bounds would bloat the footer, and are left out.
 const MAX_BOUND_BYTES: usize = 256;
@@ -54,7 +53,7 @@ fn find_dictionary(parts: &[Bytes]) -> Option<Dictionary<Vec<u8>>> {
 /// A buffer from where the string of `view` starts, or zeros if the view itself holds the string.
 #[inline(always)]
 fn outside(view: u128, buffers: &[Buffer]) -> &[u8] {
-    let is_long = view as u32 as usize > INLINE;
+    let is_long = view as u32 as usize > INLINE_BYTES;
     let place = select_unpredictable(is_long, (view >> 64) as u64, 0);
     let text = buffers.get(place as u32 as usize).map_or(&[][..], |buffer| &buffer[(place >> 32) as usize..]);
     select_unpredictable(is_long, text, &[0; STRIDE])
@@ -76,7 +75,7 @@ impl Key {
         let (len, text) = (view as u32 as usize, outside(view, buffers));
         let word = |at: usize| u64::from_le_bytes(text[at..at + 8].try_into().expect("8 bytes"));
         let [third, fourth] = Self::tail(len);
-        let second = select_unpredictable(len > INLINE, word(4), (view >> 64) as u64);
+        let second = select_unpredictable(len > INLINE_BYTES, word(4), (view >> 64) as u64);
         Self([view as u64, second, word(third), word(fourth)])
     }
 
@@ -88,7 +87,7 @@ impl Key {
     fn text(self) -> Vec<u8> {
         let (len, words, mut text) = (self.0[0] as u32 as usize, self.0.map(u64::to_le_bytes), vec![0; KEY_BYTES]);
         Self::tail(len).into_iter().zip(&words[2..]).for_each(|(at, word)| text[at..at + 8].copy_from_slice(word));
-        text[..INLINE].copy_from_slice(&words.as_flattened()[4..16]);
+        text[..INLINE_BYTES].copy_from_slice(&words.as_flattened()[4..16]);
         text.truncate(len);
         text
     }
@@ -113,7 +112,8 @@ fn put(strings: &Bytes, page: &mut Vec<u8>, range: &mut Range) {
         if let Some(stride) = text.first_chunk::<STRIDE>().filter(|_| len <= STRIDE) {
             room[4..].copy_from_slice(stride);
             let second = u64::from_le_bytes(*stride[4..].first_chunk().expect("8 bytes"));
-            room[8..16].copy_from_slice(&select_unpredictable(len > INLINE, second, (view >> 64) as u64).to_le_bytes());
+            room[8..16]
+                .copy_from_slice(&select_unpredictable(len > INLINE_BYTES, second, (view >> 64) as u64).to_le_bytes());
         } else {
             out[at + 4..][..len].copy_from_slice(&text[..len]);
         }

@@ -236,7 +236,7 @@ impl SerDe for Csv {
     }
 
     fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
-        let names: Vec<_> = self.schema.names().map(|name| name.replace(['\n', '\r'], " ")).collect();
+        let names = crate::header_names(&self.schema);
         self.write_record(names.iter().map(|name| Value::from(name.as_str())), output)
     }
 

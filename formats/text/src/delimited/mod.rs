@@ -192,7 +192,7 @@ impl SerDe for Delimited {
     }
 
     fn header(&mut self, output: &mut Vec<u8>) -> Result<()> {
-        let names: Vec<_> = self.schema.names().map(|name| name.replace(['\n', '\r'], " ").into_bytes()).collect();
+        let names: Vec<_> = crate::header_names(&self.schema).into_iter().map(String::into_bytes).collect();
         output.extend(names.join(&self.separator[..]));
         Ok(())
     }

@@ -1,11 +1,9 @@
 //! Telling titles and a header from data.
 
-use std::collections::HashSet;
-
 use hivelet_serde::{Schema, scalar};
 
+use super::HIVE_NULL;
 use super::lines::{Line, usual_width};
-use super::{HIVE_NULL, column_name};
 
 /// The most lines above a header.
 const MAX_TITLES: usize = 20;
@@ -117,18 +115,4 @@ fn is_value(cell: &str) -> bool {
 
 fn is_year(cell: &str) -> bool {
     cell.len() == 4 && cell.parse().is_ok_and(|year: u32| (1900..2100).contains(&year))
-}
-
-/// A name for each cell of a header. They differ in any letter case.
-pub(super) fn names(cells: &[String]) -> Vec<String> {
-    let own: HashSet<_> = cells.iter().map(|cell| cell.to_lowercase()).collect();
-    let mut taken = HashSet::new();
-    let name = |(index, cell): (usize, &String)| {
-        let mut name = if cell.is_empty() { column_name(index) } else { cell.clone() };
-        while (name != *cell && own.contains(&name.to_lowercase())) || !taken.insert(name.to_lowercase()) {
-            name = format!("{name}_{index}");
-        }
-        name
-    };
-    cells.iter().enumerate().map(name).collect()
 }

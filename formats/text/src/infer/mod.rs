@@ -5,7 +5,7 @@ mod lines;
 mod marks;
 mod survey;
 
-use hivelet_serde::infer::{Inference, Sample, Shape, Survey};
+use hivelet_serde::infer::{Inference, Sample, Shape, Survey, distinct_names};
 use hivelet_serde::{DataType, Description, Field, Records, Result, TableDef};
 use lines::Line;
 
@@ -40,7 +40,7 @@ impl Inference for TextInference {
         let header = above.last().filter(|_| start.has_names);
         let width = rows.iter().map(|row| if is_hives { row.cells.len() } else { row.width() }).max().unwrap_or(0);
         let names = match header {
-            Some(header) => header::names(&header.cells[..header.width()]),
+            Some(header) => distinct_names(&header.cells[..header.width()], column_name),
             None => known.names().map(str::to_owned).chain((known.len()..width.max(1)).map(column_name)).collect(),
         };
 
