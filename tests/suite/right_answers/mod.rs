@@ -40,11 +40,11 @@ fn number(variable: &str, default: u64) -> u64 {
 }
 
 /// A warehouse with the same rows in the table `plain` and in a partitioned table of each format.
-fn warehouse(random: &mut Rng, rows: usize) -> Sandbox {
+fn warehouse(random: &mut Rng, rows: usize, formats: &[(&str, &str)]) -> Sandbox {
     let (sandbox, [data, keys]) = (Sandbox::new(), rows::declarations());
     sandbox.write("plain/rows", rows::text(random, rows));
     let mut script = format!("CREATE EXTERNAL TABLE plain ({data}, {keys}) LOCATION 'plain';");
-    for (name, format) in FORMATS {
+    for (name, format) in formats {
         write!(script, "CREATE TABLE {name} ({data}) PARTITIONED BY ({keys}) {format};").unwrap();
         write!(script, "INSERT INTO {name} SELECT * FROM plain;").unwrap();
     }
@@ -98,16 +98,26 @@ fn lines<'a>(query: &Query, printed: &'a str) -> Vec<Option<&'a str>> {
 
 #[test]
 fn no_optimization_or_format_changes_an_answer() {
-    let mut random = Rng::with_seed(number("HIVELET_TEST_SEED", 1));
-    let sandbox = warehouse(&mut random, number("HIVELET_TEST_ROWS", 600) as usize);
-    let queries: Vec<_> = (0..number("HIVELET_TEST_QUERIES", 150)).map(|_| Query::new(&mut random)).collect();
+    compare(600, 100, &FORMATS);
+}
+
+/// Some shortcuts are taken only after thousands of rows.
+#[test]
+fn nor_do_many_rows() {
+    compare(10_000, 20, &FORMATS[FORMATS.len() - ALWAYS.len()..]);
+}
+
+fn compare(rows: u64, queries: u64, formats: &[(&str, &str)]) {
+    let mut random = Rng::with_seed(number("HIVELET_TEST_SEED", 1) + rows);
+    let sandbox = warehouse(&mut random, number("HIVELET_TEST_ROWS", rows) as usize, formats);
+    let queries: Vec<_> = (0..number("HIVELET_TEST_QUERIES", queries)).map(|_| Query::new(&mut random)).collect();
     let reference = |query: &Query| format!("SET hivelet.threads=1; {} {}", passes(|| false), query.disguised("plain"));
     let expected = results(&sandbox, &queries.iter().map(reference).collect::<Vec<_>>());
     let with_rows = expected.iter().filter(|rows| !rows.is_empty()).count();
     assert!(with_rows > queries.len() / 2, "only {with_rows} of the queries give any rows");
 
     let (mut origins, mut scripts) = (Vec::new(), Vec::new());
-    let mut others = FORMATS.iter().map(|format| format.0).filter(|name| !ALWAYS.contains(name)).cycle();
+    let mut others = formats.iter().map(|format| format.0).filter(|name| !ALWAYS.contains(name)).cycle();
     for (query, expected) in queries.iter().zip(&expected) {
         for table in ALWAYS.into_iter().chain(others.by_ref().take(2)) {
             origins.push((query, expected));

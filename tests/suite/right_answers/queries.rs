@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::rows::{Column, Family, columns};
 
-/// A query with `@` for its table, and with each constant that may be disguised between `{` and `}`.
+/// A query with `@` for its table, and with each value that may be disguised between `{` and `}`.
 pub struct Query {
     text: String,
     /// Whether the order of its rows is the same under every plan.
@@ -27,7 +27,7 @@ impl Query {
         self.text.replace('@', table).replace(['{', '}'], "")
     }
 
-    /// With constants that the planner cannot see through.
+    /// With values that the planner cannot see through.
     pub fn disguised(&self, table: &str) -> String {
         self.text.replace('@', table).replace('{', "if(id < 0, NULL, ").replace('}', ")")
     }
@@ -127,7 +127,9 @@ impl Generator<'_> {
             ],
             Family::Boolean => &["NOT $"],
         };
-        self.fill(column, forms)
+        // A disguised operand keeps the function from being computed once for each distinct value.
+        let form = self.pick(forms);
+        self.fill(column, &[&if form == "$" { form.to_owned() } else { form.replace('$', "{$}") }])
     }
 
     fn condition(&mut self, depth: usize) -> String {
