@@ -2,6 +2,7 @@
 
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use aes::{Aes128, Aes192, Aes256, Block};
+use encoding_rs::Encoding;
 use hivelet_serde::function::{Call, Functions, Memo, Scalar};
 use hivelet_serde::scalar::{decode_base64, write_base64, write_utf8};
 use hivelet_serde::{DataType, Error, Result};
@@ -32,7 +33,7 @@ pub(crate) fn register(functions: &mut Functions) {
     functions.scalar("unbase64(text)", "The bytes that Base64 text stands for.", |call| {
         call.giving(DataType::Binary).text(|text: &[u8], out: &mut Vec<u8>| _ = decode_base64(text, out))
     });
-    let description = "The text as bytes in `US-ASCII`, `ISO-8859-1`, `UTF-8`, `UTF-16BE`, `UTF-16LE` or `UTF-16`.";
+    let description = "The text as bytes in a character set such as `UTF-8`, `UTF-16LE`, `ISO-8859-1` or `GBK`.";
     functions.scalar("encode(text, charset)", description, |call| recode(call, DataType::Binary, Charset::encode));
     functions.scalar("decode(bytes, charset)", "The text that bytes stand for in one of those.", |call| {
         recode(call, DataType::String, Charset::decode)
@@ -71,6 +72,7 @@ enum Charset {
         big_endian: bool,
         marked: bool,
     },
+    Other(&'static Encoding),
 }
 
 const BYTE_ORDER_MARK: u16 = 0xFEFF;
@@ -92,13 +94,20 @@ impl Charset {
             "UTF16" => Self::Utf16 { big_endian: true, marked: true },
             "UTF16BE" => Self::Utf16 { big_endian: true, marked: false },
             "UTF16LE" => Self::Utf16 { big_endian: false, marked: false },
-            _ => return Err(Error::invalid(format!("{name} is not a known character set"))),
+            _ => match Encoding::for_label(name.as_bytes()).filter(|found| found.output_encoding() == *found) {
+                Some(found) => Self::Other(found),
+                None => return Err(Error::invalid(format!("{name} is not a known character set"))),
+            },
         })
     }
 
     fn encode(self, text: &[u8], out: &mut Vec<u8>) -> Option<()> {
         match self {
             Self::Utf8 => write_utf8(text, out),
+            Self::Other(encoding) => match encoding.encode(&String::from_utf8_lossy(text)) {
+                (bytes, _, false) => out.extend_from_slice(&bytes),
+                _ => return None,
+            },
             Self::Byte(last) => {
                 for character in String::from_utf8_lossy(text).chars() {
                     out.push(u8::try_from(character).ok().filter(|&byte| byte <= last)?);
@@ -117,6 +126,9 @@ impl Charset {
     fn decode(self, bytes: &[u8], out: &mut Vec<u8>) -> Option<()> {
         match self {
             Self::Utf8 => out.extend_from_slice(str::from_utf8(bytes).ok()?.as_bytes()),
+            Self::Other(encoding) => {
+                out.extend_from_slice(encoding.decode_without_bom_handling_and_without_replacement(bytes)?.as_bytes())
+            }
             Self::Byte(last) => {
                 bytes.iter().try_for_each(|&byte| (byte <= last).then(|| push_char(byte.into(), out)))?
             }

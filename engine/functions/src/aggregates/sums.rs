@@ -2,7 +2,7 @@
 
 use arrow_buffer::i256;
 use hivelet_serde::function::{Aggregate, Call, Functions, Input, Optional, Signature};
-use hivelet_serde::scalar::{MAX_PRECISION, pow10};
+use hivelet_serde::scalar::{MAX_PRECISION, parse_double, pow10};
 use hivelet_serde::{Column, DataType, Decimal, Result, Slot};
 
 use crate::coerce::decimal;
@@ -64,6 +64,15 @@ fn sum(call: &Call) -> Result<Aggregate> {
             |(total, any), later| (*total, *any) = (total.wrapping_add(later.0), *any | later.1),
             |&(total, any), out| any.then(|| out.integer(total)),
         ),
+        // As in Hive, text that is no number adds nothing, but the sum is then 0.0 and not NULL.
+        ref text if text.is_text() => (call.giving(DataType::Double).fold(
+            |(total, any): &mut (f64, bool), text: &[u8]| {
+                (*total, *any) = (*total + parse_double(text).unwrap_or(0.0), true)
+            },
+            |(total, any), later| (*total, *any) = (*total + later.0, *any | later.1),
+            |&(total, any), out| any.then(|| out.double(total)),
+        ))
+        .map(Aggregate::in_order),
         _ => floating(call, 0, |total, _| total),
     }
 }

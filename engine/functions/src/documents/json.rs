@@ -81,7 +81,7 @@ impl Selection {
         let mut root = Scanner::new(json, 0);
         let is_object = root.peek().filter(|first| b"{[".contains(first))? == b'{';
         match path.first() {
-            Some(Step { name: Some(_), .. }) if !is_object => return None,
+            Some(Step { name, .. }) if name.is_some() != is_object => return None,
             // The search for a name checks the whole document anyway.
             Some(Step { name: Some(_), .. }) => {}
             _ => _ = root.value()?,
