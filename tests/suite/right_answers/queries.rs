@@ -184,7 +184,9 @@ impl Generator<'_> {
             0..2 => format!("SELECT {calls} FROM {source}"),
             2 => format!("SELECT DISTINCT {keys} FROM {source}"),
             3 => format!("SELECT {keys}, {calls} FROM {source} GROUP BY {keys} WITH ROLLUP"),
-            4 => format!("SELECT count(*) AS n, {keys}, {calls} FROM {source} GROUP BY {keys} ORDER BY n DESC LIMIT 9"),
+            4 => format!(
+                "SELECT count(*) AS total, {keys}, {calls} FROM {source} GROUP BY {keys} ORDER BY total DESC LIMIT 9"
+            ),
             _ => format!("SELECT {keys}, {calls} FROM {source} GROUP BY {keys}"),
         }
     }
