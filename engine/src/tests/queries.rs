@@ -81,3 +81,22 @@ fn show_partitions_filters_and_sorts_by_the_columns_types() {
     assert_eq!(fixture.run("SHOW PARTITIONS t WHERE a IS NULL"), "a=__HIVE_DEFAULT_PARTITION__/b=1\n");
     fixture.fails("SHOW PARTITIONS t WHERE n = 0", "unknown column n; the columns are a, b");
 }
+
+/// Hive joins the same rows.
+#[test]
+fn keys_are_not_rounded_where_no_decimal_holds_both_sides() {
+    let huge = "9".repeat(38);
+    let mut fixture = Fixture::new(&format!(
+        "CREATE TABLE x (a DECIMAL(38,0)); INSERT INTO x VALUES (0), (1), (-20), ({huge}), (NULL);
+         CREATE TABLE y (b DECIMAL(38,25)); INSERT INTO y VALUES (0), (1.4), (-20)"
+    ));
+    for (query, expected) in [
+        ("SELECT a FROM x JOIN y ON a = b", "-20 0 ".to_owned()),
+        ("SELECT a FROM x JOIN y ON CAST(a AS BIGINT) = b", "-20 0 ".into()),
+        ("SELECT a FROM x JOIN (SELECT b FROM y UNION ALL SELECT NULL) y ON a <=> b", "NULL -20 0 ".into()),
+        ("SELECT a FROM x WHERE a IN (SELECT b FROM y)", "-20 0 ".into()),
+        ("SELECT a FROM x WHERE a NOT IN (SELECT b FROM y)", format!("1 {huge} ")),
+    ] {
+        assert_eq!(fixture.run(&format!("{query} ORDER BY a")).replace('\n', " "), expected, "{query}");
+    }
+}

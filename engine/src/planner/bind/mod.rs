@@ -26,7 +26,7 @@ use hivelet_serde::{Error, Result};
 pub use self::expand::Expansion;
 pub use self::macros::Macro;
 use self::scope::Scope;
-pub(super) use self::typing::cast;
+pub(super) use self::typing::{cast, key_type};
 use super::Planner;
 use crate::plan::{Expr, Plan};
 

@@ -7,7 +7,7 @@ use hivelet_serde::{DataType, Error, Result};
 use super::decorrelate::{Decorrelator, Lifted, empty_results};
 use super::expr::Clause;
 use super::stage::{Slot, Stage};
-use super::typing::{cast, common};
+use super::typing::{cast, key_type};
 use super::{Binder, Chain};
 use crate::plan::{Expr, JoinKey, JoinKind, NullKeys, Op, Plan};
 
@@ -65,7 +65,7 @@ impl Stage<'_, '_> {
         let mut columns = plan.outputs();
         if comparison == "=" && operands.len() == 1 {
             let (operand, column) = (operands.remove(0), columns.remove(0));
-            let data_type = common([&operand.data_type, &column.data_type], hivelet_functions::comparison_type)?;
+            let data_type = key_type(&operand.data_type, &column.data_type)?;
             let plan = plan.project(vec![cast(column, &data_type)?]);
             return Ok(self.ask(plan, Question::Contains(cast(operand, &data_type)?), DataType::Boolean));
         }

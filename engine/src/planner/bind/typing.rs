@@ -82,6 +82,17 @@ pub(super) fn common<'t>(
     })
 }
 
+/// The type in which values of these two types are hashed, so that they meet only if `=` finds them equal.
+pub(in crate::planner) fn key_type(left: &DataType, right: &DataType) -> Result<DataType> {
+    let compared = common([left, right], hivelet_functions::comparison_type)?;
+    // Where 38 digits cannot hold both, one would be rounded. The text of a decimal is the same at any scale.
+    let is_rounded = |given: &DataType| match (given, &compared) {
+        (DataType::Decimal { scale, .. }, DataType::Decimal { scale: kept, .. }) => scale > kept,
+        _ => false,
+    };
+    Ok(if is_rounded(left) || is_rounded(right) { DataType::String } else { compared })
+}
+
 /// CASE, from pairs of a condition and its result, and last the result for all other rows.
 pub(super) fn case(args: Vec<Expr>) -> Result<Expr> {
     let count = args.len();

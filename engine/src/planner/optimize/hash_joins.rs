@@ -2,7 +2,7 @@
 
 use super::estimate::{estimate, is_equality, value_bytes};
 use crate::plan::{Expr, JoinKey, NullKeys, Plan, Side};
-use crate::planner::bind::cast;
+use crate::planner::bind::{cast, key_type};
 
 /// Makes a hash key of each equality between the two sides.
 pub(super) fn find_keys(plan: &mut Plan) {
@@ -24,7 +24,7 @@ fn as_key(condition: &Expr, width: usize) -> Option<JoinKey> {
     if !is_equality(condition) || left.as_constant().or(right.as_constant()).is_some() {
         return None;
     }
-    let data_type = hivelet_functions::comparison_type(&left.data_type, &right.data_type)?;
+    let data_type = key_type(&left.data_type, &right.data_type).ok()?;
     Some(JoinKey {
         left: cast(left.clone(), &data_type).ok()?,
         right: cast(right.clone().renumbered(|index| index - width), &data_type).ok()?,
