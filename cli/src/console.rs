@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use hivelet_engine::{Control, Output, Summary};
 use hivelet_serde::{Block, Error, Result, Schema};
@@ -80,10 +81,7 @@ impl Output for Console {
         self.printer.take_if(|printer| matches!(printer, Printer::Table(_)) && summary.written.is_some());
         self.printer.take().map_or(Ok(()), Printer::finish)?;
         if !self.silent && !summary.command {
-            let rows = |count, what| format!("{count} row{}{what} in", if count == 1 { "" } else { "s" });
-            let done =
-                summary.fetched.map(|count| rows(count, "")).or(summary.written.map(|count| rows(count, " written")));
-            self.say(format_args!("{} {:.3} s", done.as_deref().unwrap_or("OK in"), summary.elapsed.as_secs_f64()));
+            self.say(format_args!("{}", outcome(summary.fetched, summary.written, summary.elapsed)));
         }
         self.progress.show();
         Ok(())
@@ -102,6 +100,13 @@ pub fn cancel_on_interrupt(control: Control) -> Arc<AtomicBool> {
         control.cancel();
     });
     interrupted
+}
+
+/// Such as `3 rows written in 0.012 s`.
+pub fn outcome(fetched: Option<u64>, written: Option<u64>, elapsed: Duration) -> String {
+    let rows = |count| format!("{count} row{}", if count == 1 { "" } else { "s" });
+    let done = fetched.map(rows).or(written.map(|count| rows(count) + " written"));
+    format!("{} in {:.3} s", done.as_deref().unwrap_or("OK"), elapsed.as_secs_f64())
 }
 
 pub fn report(error: &Error) {

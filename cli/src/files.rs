@@ -8,10 +8,12 @@ use hivelet_formats::{Input, Output, Reader};
 use hivelet_serde::{Control, Error, Registry, Result};
 
 use crate::arguments::{Arguments, Cat, Convert, Reading, Selection};
-use crate::console::{cancel_on_interrupt, say};
+use crate::console::{cancel_on_interrupt, outcome, say};
 use crate::print::{Printer, Style, stdout, visible_text};
 use crate::progress::Progress;
+use crate::sql::set_variables;
 
+/// The path that stands for standard input or output.
 const STANDARD: &str = "-";
 
 /// What the three commands share.
@@ -38,7 +40,7 @@ impl<'a> Files<'a> {
             reader.for_each(|block| printer.print(block))?;
             printer.finish()?;
         }
-        tell(&reader);
+        say_notes(&reader);
         Ok(())
     }
 
@@ -46,7 +48,7 @@ impl<'a> Files<'a> {
         let reader = self.open(self.input(std::slice::from_ref(path), reading)?)?;
         let ddl = reader.ddl()?;
         io::stdout().write_all(if io::stdout().is_terminal() { visible_text(&ddl) } else { ddl }.as_bytes())?;
-        tell(&reader);
+        say_notes(&reader);
         Ok(())
     }
 
@@ -63,10 +65,9 @@ impl<'a> Files<'a> {
         let written = reader.write_to(output);
         self.progress.hide();
         let rows = written?.rows;
-        tell(&reader);
+        say_notes(&reader);
         if !self.arguments.silent {
-            let (plural, seconds) = (if rows == 1 { "" } else { "s" }, started.elapsed().as_secs_f64());
-            say(format_args!("{rows} row{plural} written in {seconds:.3} s"));
+            say(format_args!("{}", outcome(None, Some(rows), started.elapsed())));
         }
         Ok(())
     }
@@ -94,9 +95,7 @@ impl<'a> Files<'a> {
             let declared = || {
                 // Nothing is run, so the warehouse is never touched.
                 let mut session = Session::new(self.registry.clone(), std::env::temp_dir())?;
-                for (key, value) in &self.arguments.hivevar {
-                    session.set(&format!("hivevar:{key}"), value)?;
-                }
+                set_variables(&mut session, self.arguments)?;
                 session.declared_table(&std::fs::read_to_string(path)?)
             };
             let (table, partition_columns) = declared().map_err(|error| error.in_file(path.display()))?;
@@ -122,7 +121,7 @@ impl<'a> Files<'a> {
     }
 }
 
-fn tell(reader: &Reader) {
+fn say_notes(reader: &Reader) {
     reader.notes().iter().for_each(|note| say(format_args!("note: {note}")));
 }
 

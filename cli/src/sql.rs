@@ -39,10 +39,12 @@ pub fn session(arguments: &Arguments, registry: Registry) -> Result<Session> {
     for (key, value) in arguments.hiveconf.iter().filter(|(key, _)| key != WAREHOUSE_SETTING) {
         session.set(key, value)?;
     }
-    for (key, value) in &arguments.hivevar {
-        session.set(&format!("hivevar:{key}"), value)?;
-    }
+    set_variables(&mut session, arguments)?;
     Ok(session)
+}
+
+pub fn set_variables(session: &mut Session, arguments: &Arguments) -> Result<()> {
+    arguments.hivevar.iter().try_for_each(|(key, value)| session.set(&format!("hivevar:{key}"), value))
 }
 
 fn warehouse(arguments: &Arguments) -> Result<PathBuf> {

@@ -169,7 +169,13 @@ fn a_function_cannot_build_without_bound() {
         "limit of 1 GiB",
     );
     refused("SELECT printf('%2000000000d', a) FROM t", "width");
-    refused("SELECT replicate_rows(2000000000L, a) FROM t", "16777216");
+    refused(&format!("SELECT printf(repeat('%1$s', 999), s) FROM {large}"), "limit of 256 MiB");
+    for arguments in ["split(space(999), ' '), s", &format!("array(NULL{}), '', s", each(999, ", NULL"))] {
+        refused(&format!("SELECT array_join({arguments}) FROM {large}"), "limit of 256 MiB");
+    }
+    for function in ["replicate_rows", "stack"] {
+        refused(&format!("SELECT {function}(2000000000, a) FROM t"), "16777216");
+    }
 }
 
 #[test]

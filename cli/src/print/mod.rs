@@ -2,6 +2,7 @@
 
 mod table;
 mod tsv;
+mod visible;
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -10,8 +11,8 @@ use std::os::fd::AsFd;
 use hivelet_serde::parallel::available_threads;
 use hivelet_serde::{Block, Dialect, FileEncoder, Registry, Result, Schema, WriteOptions, Writer};
 use table::TablePrinter;
-pub use table::visible_text;
 use tsv::Tsv;
+pub use visible::visible_text;
 
 pub enum Style {
     /// Aligned columns, for people.

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use hivelet_serde::{Block, Result, Schema};
 
+use super::visible::{visible, visible_text};
+
 /// Columns are aligned a page at a time, so that a result of any size can be shown.
 const PAGE_ROWS: usize = 1000;
 /// Wrapping cells any narrower than this would be harder to read than long lines.
@@ -55,27 +57,4 @@ impl TablePrinter {
 /// Prints a block of one column as the lines of a text.
 pub fn print_lines(block: &Block) -> Result<()> {
     Ok(block.rows().try_for_each(|row| writeln!(io::stdout(), "{}", visible_text(&row.get(0).to_string())))?)
-}
-
-/// Spells out the characters that a terminal would obey.
-fn visible(text: &str) -> String {
-    visible_but(text, &[])
-}
-
-/// The same for a message or DDL, which keeps its layout.
-pub fn visible_text(text: &str) -> String {
-    visible_but(text, &['\n', '\t'])
-}
-
-fn visible_but(text: &str, kept: &[char]) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (character.is_control() || reorders) && !kept.contains(&character) {
-            shown.extend(character.escape_default())
-        } else {
-            shown.push(character)
-        }
-    }
-    shown
 }

@@ -4,8 +4,8 @@ use hivelet_serde::function::{Argument, Call, Context, Functions, Scalar};
 use hivelet_serde::scalar::{self, NANOS_PER_SECOND, pow10};
 use hivelet_serde::{Column, DataType, Date, Decimal, Error, Result, Slot, Timestamp, Value, Values};
 
+use crate::arguments::{expand, first_argument};
 use crate::coerce::{digits, is_time};
-use crate::conditional::{expand, first_argument};
 use crate::operators::decimal::NARROW_PRECISION;
 use crate::operators::loops::unary;
 use crate::time;

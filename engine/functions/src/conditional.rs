@@ -6,9 +6,9 @@ use arrow_buffer::NullBuffer;
 use hivelet_serde::function::{Call, Functions, Scalar};
 use hivelet_serde::{Column, DataType, Error, Result, Slot, Value};
 
+use crate::arguments::{expand, validity};
 use crate::coerce::meeting_type;
 use crate::operators::comparison::{compared_types, equal};
-use crate::operators::logic::validity;
 use crate::{cast, common_type, comparison_type, key};
 
 pub(crate) fn register(functions: &mut Functions) {
@@ -47,17 +47,6 @@ pub(crate) fn register(functions: &mut Functions) {
         };
         call.giving(DataType::Void).write(check)
     });
-}
-
-/// A function that gives its first argument, as cast to the first of `types`.
-pub(crate) fn first_argument(types: Vec<DataType>) -> Scalar {
-    let result = types[0].clone();
-    Scalar::blocks(types, result, |arguments, rows| expand(&arguments[0], rows))
-}
-
-/// An argument with a value for each row, even if it is a constant.
-pub(crate) fn expand(argument: &Column, rows: usize) -> Result<Column> {
-    if argument.len() == rows { Ok(argument.clone()) } else { argument.repeat(0, rows) }
 }
 
 fn null_if(call: &Call) -> Result<Scalar> {

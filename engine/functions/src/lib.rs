@@ -3,6 +3,7 @@
 //! Everything here is registered through [`hivelet_serde::function`], as the functions of any other author are.
 
 mod aggregates;
+mod arguments;
 mod cast;
 mod coerce;
 mod collections;
@@ -26,12 +27,11 @@ mod time;
 mod view;
 mod window;
 
-use hivelet_serde::function::{Call, Functions};
-use hivelet_serde::{Error, Result};
+use hivelet_serde::function::Functions;
 
 pub use cast::{cast, cast_column};
 pub use coerce::{common_type, comparison_type, is_implicit};
-pub use collections::access::field;
+pub use collections::access::{field, member};
 pub use hash::bucket_hash;
 pub use time::interval::interval;
 
@@ -57,11 +57,4 @@ const GROUPS: &[Group] = &[
 /// Adds every built-in function.
 pub fn register(functions: &mut Functions) {
     GROUPS.iter().flat_map(|(_, parts)| *parts).for_each(|register| register(functions));
-}
-
-/// The argument at `index`, which must be a positive integer constant.
-fn constant_count(call: &Call, index: usize) -> Result<usize> {
-    let count = call.constant(index).and_then(|count| count.as_i64()).filter(|count| (1..1 << 31).contains(count));
-    let wrong = || Error::invalid(format!("argument {} must be a constant INT above 0", index + 1));
-    count.map(|count| count as usize).ok_or_else(wrong)
 }

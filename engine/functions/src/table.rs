@@ -1,16 +1,16 @@
 //! Table functions that take collections and lists of arguments apart.
 
-use std::ops::Range;
-
 use arrow_array::UInt32Array;
 use hivelet_serde::function::{Call, Functions, Table};
-use hivelet_serde::{Block, Column, DataType, Error, Field, Result, Schema, Values};
+use hivelet_serde::{Block, Column, DataType, Error, Field, Result, Values};
 
+use crate::arguments::{constant_count, entry_range};
 use crate::coerce::meeting_type;
-use crate::{common_type, constant_count};
+use crate::collections::numbered;
+use crate::{common_type, member};
 
-/// The most copies that `replicate_rows` makes of one row.
-const MAX_COPIES: i64 = 1 << 24;
+/// The most rows that `replicate_rows` or `stack` makes of one row.
+const MAX_ROWS: usize = 1 << 24;
 
 pub(crate) fn register(functions: &mut Functions) {
     functions.table(
@@ -31,7 +31,7 @@ pub(crate) fn register(functions: &mut Functions) {
         let DataType::Array(item) = call.exactly::<1>()?[0] else { return Err(call.wrong(0, "an array of structs")) };
         let DataType::Struct(fields) = &**item else { return Err(call.wrong(0, "an array of structs")) };
         unnest(call, fields.to_vec(), |items, _| {
-            (0..items[0].children().len()).map(|index| crate::collections::access::member(&items[0], index)).collect()
+            Ok((0..items[0].children().len()).map(|index| member(&items[0], index)).collect())
         })
     });
     functions.table("stack(n, x, ...)", "The other arguments, dealt into `n` rows.", stack);
@@ -39,19 +39,19 @@ pub(crate) fn register(functions: &mut Functions) {
         call.arity(2..)?;
         let types: Vec<_> = [DataType::BigInt].into_iter().chain(call.types().skip(1).cloned()).collect();
         call.taking(types.clone()).generate(numbered("col", 0, types), |values, out| {
-            let copies = values[0].as_i64().unwrap_or(0);
-            if copies > MAX_COPIES {
-                return Err(Error::limit(format!("replicate_rows makes at most {MAX_COPIES} copies of a row")));
-            }
+            let copies = usize::try_from(values[0].as_i64().unwrap_or(0)).unwrap_or(0);
+            check_rows(copies)?;
             (0..copies).for_each(|_| out.push(values.iter().copied()));
             Ok(())
         })
     });
 }
 
-/// Columns of these types, named `prefix` and a number from `first`.
-pub(crate) fn numbered(prefix: &str, first: usize, types: impl IntoIterator<Item = DataType>) -> Schema {
-    (first..).zip(types).map(|(number, data_type)| Field::new(format!("{prefix}{number}"), data_type)).collect()
+fn check_rows(rows: usize) -> Result<()> {
+    if rows > MAX_ROWS {
+        return Err(Error::limit(format!("replicate_rows and stack make at most {MAX_ROWS} rows of one")));
+    }
+    Ok(())
 }
 
 fn entry_columns(call: &Call, item_name: &str) -> Result<Vec<Field>> {
@@ -83,20 +83,9 @@ fn unnest(call: &Call, columns: Vec<Field>, arrange: fn(Vec<Column>, &[u32]) -> 
     }))
 }
 
-/// Where a row's items or entries lie among those of an argument. A NULL has none.
-#[inline(always)]
-pub(crate) fn entry_range(collection: &Column, row: usize) -> Range<u32> {
-    let row = if collection.len() == 1 { 0 } else { row };
-    match collection.values() {
-        Values::Array { offsets, .. } | Values::Map { offsets, .. } if !collection.is_null(row) => {
-            offsets[row] as u32..offsets[row + 1] as u32
-        }
-        _ => 0..0,
-    }
-}
-
 fn stack(call: &Call) -> Result<Table> {
     let (count, rows) = (call.arity(2..)? - 1, constant_count(call, 0)?);
+    check_rows(rows)?;
     let width = count.div_ceil(rows);
     let column_type = |column| meeting_type(call.types().skip(1 + column).step_by(width), common_type);
     let types = (0..width).map(column_type).collect::<Result<Vec<_>>>()?;

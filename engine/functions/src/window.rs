@@ -6,9 +6,10 @@ use arrow_array::UInt32Array;
 use hivelet_serde::function::{Call, Fixed, Functions, Parts, Position, Running, Window, WindowKernel, value_at};
 use hivelet_serde::{Column, DataType, Error, Result, Value};
 
+use crate::arguments::constant_count;
 use crate::coerce::meeting_type;
+use crate::common_type;
 use crate::operators::loops::{Stored, unary};
-use crate::{common_type, constant_count};
 
 pub(crate) fn register(functions: &mut Functions) {
     functions.window("row_number()", "The row's place in its partition, from 1.", |call| {

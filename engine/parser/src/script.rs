@@ -4,7 +4,9 @@ use crate::Source;
 use crate::lexer::{blank_len, quoted_len};
 use crate::statement::is_command;
 
-/// The statements of `script`, without their semicolons or the comments before them. The last needs no semicolon.
+/// The statements of `script`, without their semicolons, or the comments and byte-order marks before them.
+///
+/// The last needs no semicolon.
 pub fn split_script(script: &str) -> impl Iterator<Item = Source<'_>> {
     let mut rest = script;
     let mut line = 1;
@@ -61,7 +63,8 @@ mod tests {
 
     #[test]
     fn semicolons_in_quotes_and_comments_do_not_split() {
-        let script = "-- it's; one\nSELECT ';', `a;b` /* ; */ -- ;\nFROM t;;\n\ndfs -ls /a/*; SET x=it's;\nSELECT 'b'";
+        let script =
+            "\u{feff}-- it's; one\nSELECT ';', `a;b` /* ; */ -- ;\nFROM t;;\n\ndfs -ls /a/*; SET x=it's;\nSELECT 'b'";
         let pieces: Vec<_> = split_script(script).map(|source| (source.line, source.text)).collect();
         let first = "SELECT ';', `a;b` /* ; */ -- ;\nFROM t";
         assert_eq!(pieces, [(2, first), (5, "dfs -ls /a/*"), (5, "SET x=it's"), (6, "SELECT 'b'")]);

@@ -145,6 +145,10 @@ impl Column {
     }
 }
 
+pub(crate) fn columns_of(schema: &Schema) -> Vec<Column> {
+    schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect()
+}
+
 pub(crate) fn schema_of<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Schema {
     columns.into_iter().map(|column| Field::new(&column.name, column.data_type.clone())).collect()
 }

@@ -60,8 +60,7 @@ impl Demand {
 
 /// An expression for each column of `plan` that `used` covers: the column if it is used, and else a free stand-in.
 pub fn used_columns(plan: &Plan, used: &[bool]) -> Vec<Expr> {
-    let columns = plan.types().into_iter().enumerate().map(|(index, data_type)| Expr::column(index, data_type));
-    only_used(columns, used)
+    only_used(plan.outputs(), used)
 }
 
 /// `exprs` with a free stand-in for each that is not `used`.

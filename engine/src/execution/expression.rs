@@ -4,7 +4,8 @@
 
 use std::cell::Cell;
 
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use hivelet_functions::member;
 use hivelet_serde::{Block, Column, DataType, Result, Values};
 
 use super::columns::{booleans, keep_used, unused};
@@ -41,21 +42,12 @@ fn operand(expr: &Expr, block: &Block) -> Result<Column> {
         Op::Outer(..) => unreachable!("binding leaves no outer column"),
         _ if block.is_empty() => Ok(Column::all_null(expr.data_type.clone(), 0)),
         Op::Call(function) => function.kernel.evaluate(&operands(&expr.args, block)?, block.len()),
-        Op::Field(index) => Ok(field(&operand(&expr.args[0], block)?, *index)),
+        Op::Field(index) => Ok(member(&operand(&expr.args[0], block)?, *index)),
         Op::And => connective(&expr.args, block, false),
         Op::Or => connective(&expr.args, block, true),
         Op::Case => case(expr, block),
         Op::Coalesce => coalesce(expr, block),
     }
-}
-
-fn field(parent: &Column, index: usize) -> Column {
-    let child = &parent.children()[index];
-    if parent.nulls().is_none() {
-        return child.clone();
-    }
-    let nulls = NullBuffer::union(parent.nulls(), child.nulls());
-    Column::from_values(child.data_type().clone(), child.len(), child.values().clone(), nulls)
 }
 
 /// AND or OR: any operand that is `decisive` settles the row.
@@ -122,7 +114,7 @@ impl<'a> Partial<'a> {
             return Ok(Self { rows, column: operand(expr, block)? });
         }
         let eighths = 8 * count / block.len();
-        if eighths >= if expr.contains(&is_costly) { 7 } else { 1 } && !expr.contains(&is_volatile) {
+        if eighths >= if expr.contains(&is_costly) { 7 } else { 1 } && !expr.is_volatile() {
             let is_inside_guess = GUESSING.replace(true);
             let guess = operand(expr, block);
             GUESSING.set(is_inside_guess);
@@ -169,11 +161,6 @@ impl<'a> Partial<'a> {
 /// Whether this step is likely to cost more for a row than copying the row's operands.
 fn is_costly(expr: &Expr) -> bool {
     expr.data_type.is_text() || expr.data_type.is_nested() || expr.data_type == DataType::Binary
-}
-
-/// Whether this step may give another result each time.
-pub fn is_volatile(expr: &Expr) -> bool {
-    matches!(&expr.op, Op::Call(function) if !function.deterministic)
 }
 
 /// A column that is put together from others, row by row. Every row must be chosen.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use hivelet_serde::{Block, Result};
 
 use super::columns::extend;
-use super::expression::{evaluate, is_volatile};
+use super::expression::evaluate;
 use super::remembered::remember;
 use crate::plan::{Expr, Op};
 
@@ -62,7 +62,7 @@ struct Node<'a> {
 impl<'a> Graph<'a> {
     fn add(&mut self, expr: &'a Expr) -> usize {
         let args: Vec<_> = expr.args.iter().map(|arg| self.add(arg)).collect();
-        if !is_volatile(expr) {
+        if !expr.op.is_volatile() {
             let label = match &expr.op {
                 Op::Column(index) | Op::Field(index) => index.to_string(),
                 Op::Constant(value) => value.value(0).to_string(),

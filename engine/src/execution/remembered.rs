@@ -12,7 +12,7 @@ use hivelet_serde::{Block, Column, DataType, Result};
 
 use super::aggregate::GroupIndex;
 use super::columns::{concat, has_floats, take};
-use super::expression::{evaluate, is_volatile};
+use super::expression::evaluate;
 use super::lock;
 use crate::plan::{Expr, Named, Op};
 
@@ -31,7 +31,7 @@ pub fn remember(expr: &mut Expr) {
     find_sources(expr, &mut sources);
     let is_plain = |data_type: &DataType| !data_type.is_nested() && !has_floats(data_type);
     let source = match sources[..] {
-        [source] if source != expr && is_plain(&source.data_type) && !expr.contains(&is_volatile) => source.clone(),
+        [source] if source != expr && is_plain(&source.data_type) && !expr.is_volatile() => source.clone(),
         _ => return expr.args.iter_mut().for_each(remember),
     };
     let mut function = expr.clone();
@@ -65,16 +65,19 @@ fn read_first_column(expr: &mut Expr) {
 struct Remembered {
     /// An expression of a block's only column.
     function: Expr,
-    /// What the threads that are not here now have learnt.
-    idle: Mutex<Vec<Memory>>,
+    /// The caches that no thread is using now.
+    idle: Mutex<Vec<Cache>>,
     is_hopeless: AtomicBool,
 }
 
+/// One thread's results, and its timings of the two ways.
 #[derive(Default)]
-struct Memory {
+struct Cache {
+    /// How many rows have been computed with no look-up.
     plain_rows: usize,
     /// The least that a row has taken. A pause can only add to a time.
     plain_nanos: Option<f64>,
+    /// For how many rows on end look-ups have been the slower way.
     slower_rows: usize,
     index: GroupIndex,
     /// The result for each value in the index.
@@ -87,12 +90,12 @@ impl ScalarKernel for Remembered {
         if self.is_hopeless.load(Relaxed) {
             return evaluate(&self.function, &block);
         }
-        let mut memory = lock(&self.idle).pop().unwrap_or_default();
-        let (is_plain, start) = (memory.plain_rows < TIMED_ROWS, Instant::now());
-        let results = if is_plain { evaluate(&self.function, &block) } else { memory.recall(&self.function, &block) }?;
-        memory.note(is_plain, rows, start.elapsed().as_nanos() as f64 / rows as f64);
-        if memory.pays() {
-            lock(&self.idle).push(memory);
+        let mut cache = lock(&self.idle).pop().unwrap_or_default();
+        let (is_plain, start) = (cache.plain_rows < TIMED_ROWS, Instant::now());
+        let results = if is_plain { evaluate(&self.function, &block) } else { cache.recall(&self.function, &block) }?;
+        cache.note(is_plain, rows, start.elapsed().as_nanos() as f64 / rows as f64);
+        if cache.pays() {
+            lock(&self.idle).push(cache);
         } else {
             self.is_hopeless.store(true, Relaxed);
             lock(&self.idle).clear();
@@ -101,7 +104,7 @@ impl ScalarKernel for Remembered {
     }
 }
 
-impl Memory {
+impl Cache {
     fn recall(&mut self, function: &Expr, block: &Block) -> Result<Column> {
         let (positions, fresh) = self.index.assign(block)?;
         if !fresh.is_empty() {
@@ -132,15 +135,15 @@ mod tests {
 
     #[test]
     fn recalled_results_are_the_computed_ones() {
-        let (mut random, mut memory) = (fastrand::Rng::with_seed(1), Memory::default());
+        let (mut random, mut cache) = (fastrand::Rng::with_seed(1), Cache::default());
         let cast = hivelet_functions::cast(&DataType::BigInt, &DataType::String).unwrap();
         let args = vec![Expr::column(0, DataType::BigInt)];
         let function = Expr { op: Op::Call(Named::new("cast", cast)), args, data_type: DataType::String };
         for round in 1..40 {
             let numbers = (0..100).map(|_| (random.u8(..9) > 0).then(|| random.i64(0..round) << (round % 3 * 25)));
             let block = Block::new(vec![Column::collect(&DataType::BigInt, numbers)], 100);
-            assert_eq!(memory.recall(&function, &block).unwrap(), evaluate(&function, &block).unwrap());
+            assert_eq!(cache.recall(&function, &block).unwrap(), evaluate(&function, &block).unwrap());
         }
-        assert!(memory.index.len() <= 3 * 40);
+        assert!(cache.index.len() <= 3 * 40);
     }
 }

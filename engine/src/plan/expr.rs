@@ -38,6 +38,13 @@ pub enum Op {
     Coalesce,
 }
 
+impl Op {
+    /// Whether the same operands may give another result each time.
+    pub(crate) fn is_volatile(&self) -> bool {
+        matches!(self, Self::Call(function) if !function.deterministic)
+    }
+}
+
 impl Expr {
     /// The input's column at `index`.
     pub fn column(index: usize, data_type: DataType) -> Self {
@@ -98,6 +105,11 @@ impl Expr {
     /// Whether `test` holds for this expression or any inside it.
     pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.contains(test))
+    }
+
+    /// Whether computing it twice may give two values.
+    pub(crate) fn is_volatile(&self) -> bool {
+        self.contains(&|expr| expr.op.is_volatile())
     }
 
     /// The columns that it reads, in ascending order.

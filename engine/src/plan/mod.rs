@@ -119,6 +119,11 @@ impl Plan {
         exprs!(self, iter_mut)
     }
 
+    /// An expression for each output column.
+    pub(crate) fn outputs(&self) -> Vec<Expr> {
+        self.types().into_iter().enumerate().map(|(index, data_type)| Expr::column(index, data_type)).collect()
+    }
+
     /// The types of the output columns.
     pub fn types(&self) -> Vec<DataType> {
         let of = |exprs: &[Expr]| exprs.iter().map(|expr| expr.data_type.clone()).collect::<Vec<_>>();

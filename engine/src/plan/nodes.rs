@@ -19,6 +19,13 @@ pub struct Aggregate {
     pub calls: Vec<AggregateCall>,
 }
 
+impl Aggregate {
+    /// How many columns tell its groups apart: the keys, and the grouping id if there is one.
+    pub(crate) fn key_width(&self) -> usize {
+        self.keys.len() + usize::from(!self.grouping_sets.is_empty())
+    }
+}
+
 /// One way of grouping in GROUPING SETS, ROLLUP or CUBE.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GroupingSet {

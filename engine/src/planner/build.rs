@@ -21,11 +21,6 @@ impl Plan {
         self.types().len()
     }
 
-    /// An expression for each output column.
-    pub(super) fn outputs(&self) -> Vec<Expr> {
-        self.types().into_iter().enumerate().map(|(index, data_type)| Expr::column(index, data_type)).collect()
-    }
-
     pub(super) fn filter(self, conditions: impl IntoIterator<Item = Expr>) -> Self {
         match Expr::all(conditions) {
             Some(condition) => Self::Filter(Box::new(self), condition),
@@ -102,11 +97,6 @@ impl Expr {
     /// The name of the function, if this is a call.
     pub(super) fn function(&self) -> Option<&str> {
         if let Op::Call(function) = &self.op { Some(&function.name) } else { None }
-    }
-
-    /// Whether computing it twice may give two values.
-    pub(super) fn is_volatile(&self) -> bool {
-        self.contains(&|expr| matches!(&expr.op, Op::Call(function) if !function.deterministic))
     }
 
     /// Whether it costs nothing to compute: a constant, a column, or a field of one.

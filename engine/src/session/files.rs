@@ -1,14 +1,13 @@
-//! Files that belong to no table, and tables that belong to no warehouse.
+//! Files that belong to no table: `FROM 'path'` and `LIKE FILE`.
 
 use std::sync::PoisonError;
 
-use hivelet_parser::ast::{Columns, CreateTable, Statement};
-use hivelet_parser::{Source, parse_statement, split_script};
-use hivelet_serde::{Dataset, Error, Field, Listing, OpenOptions, Result, Schema, TableDef};
+use hivelet_parser::ast::CreateTable;
+use hivelet_serde::{Dataset, Error, Listing, OpenOptions, Result, TableDef};
 
 use super::Session;
 use super::settings::THREADS;
-use crate::catalog::{Column, Table};
+use crate::catalog::{Table, columns_of};
 use crate::warehouse;
 
 /// What stands before a property of files with no DDL, to make it a setting.
@@ -25,6 +24,7 @@ impl Session {
         (options.properties, options.settings) = (properties.collect(), settings.clone());
         (options.threads, options.control) = (self.settings.number(THREADS), self.control.clone());
         let place = warehouse::path_or_url(path)?;
+        // This ends any commit of the warehouse that the store does not show yet.
         self.warehouse.stores.of(&place)?;
         let mut dataset = Dataset::open(&self.registry, &Listing::find(&self.registry, &[place])?, &options)?;
         if dataset.columns.is_empty() {
@@ -37,13 +37,10 @@ impl Session {
     /// Gives `table` the columns of the files at `path`, and what `create` does not say of their format and partitions.
     pub(crate) fn copy_files_layout(&self, table: &mut Table, path: &str, create: &CreateTable) -> Result<()> {
         let (dataset, clauses) = (self.open_files(path)?, &create.clauses);
-        let columns = |schema: &Schema| -> Vec<_> {
-            schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect()
-        };
-        table.storage.columns = columns(&dataset.columns);
+        table.storage.columns = columns_of(&dataset.columns);
         match (&clauses.partition_columns[..], &clauses.partition_names[..]) {
-            ([], []) => table.partition_keys = columns(&dataset.partition_columns),
-            ([], _) => table.storage.columns.extend(columns(&dataset.partition_columns)),
+            ([], []) => table.partition_keys = columns_of(&dataset.partition_columns),
+            ([], _) => table.storage.columns.extend(columns_of(&dataset.partition_columns)),
             _ => {}
         }
         let (found, mut declared) = (dataset.groups[0].table.definition(), table.storage.clone());
@@ -60,26 +57,5 @@ impl Session {
         (storage.serde, storage.input_format, storage.output_format) = (serde, input_format, output_format);
         table.properties.extend(found.properties.iter().map(|(key, value)| (key.to_owned(), value.to_owned())));
         Ok(())
-    }
-
-    /// What the one CREATE TABLE in `script` declares, and its partition columns. Nothing is run.
-    pub fn declared_table(&self, script: &str) -> Result<(TableDef, Schema)> {
-        let mut creates = Vec::new();
-        for source in split_script(script.trim_start_matches('\u{feff}')) {
-            let text = self.settings.substitute(source.text)?;
-            if let Statement::CreateTable(create) = parse_statement(Source { text: &text, ..source })? {
-                creates.push(*create);
-            }
-        }
-        let [CreateTable { columns: Columns::Listed(columns), clauses, .. }] = &creates[..] else {
-            return Err(Error::invalid("the DDL must have one CREATE TABLE, with no LIKE or AS"));
-        };
-        let mut table = Table { storage: self.default_storage(false)?, ..Table::default() };
-        table.storage.columns =
-            columns.iter().map(|column| Column::new(&column.name.name, column.data_type.clone(), None)).collect();
-        table.properties.extend(clauses.properties.iter().cloned());
-        self.apply_format(&mut table.storage, &clauses.format)?;
-        let keys = clauses.partition_columns.iter().map(|key| Field::new(&key.name.name, key.data_type.clone()));
-        Ok((self.format_of(&table, &table.storage)?.definition().clone(), keys.collect()))
     }
 }

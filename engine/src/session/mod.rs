@@ -1,5 +1,6 @@
 //! A session: a warehouse, a registry, settings and a current database.
 
+mod declared;
 mod files;
 pub(crate) mod formats;
 mod old_partitions;
@@ -160,7 +161,7 @@ impl Session {
             return Err(Error::limit(format!("SOURCE may nest at most {MAX_SCRIPT_DEPTH} deep")));
         }
         self.script_depth += 1;
-        let done = split_script(script.trim_start_matches('\u{feff}')).try_for_each(|source| {
+        let done = split_script(script).try_for_each(|source| {
             let stops = [ErrorKind::Cancelled, ErrorKind::Io(std::io::ErrorKind::BrokenPipe)];
             match if self.quit { Ok(()) } else { self.statement(source, output) } {
                 Err(error) if self.settings.flag("hive.cli.errors.ignore") && !stops.contains(&error.kind()) => {
@@ -181,11 +182,16 @@ impl Session {
         let source = Source { text: &text, ..source };
         let statement = parse_statement(source)?;
         let summary = Run::new(self, source, output).execute(&statement);
-        self.notes.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|note| output.notice(&note));
-        self.control.clear_progress();
+        self.wind_up(output);
         // What cannot be removed now is tried again after every statement, in any process.
         let _ = self.warehouse.tidy();
         output.end(&Summary { elapsed: started.elapsed(), ..summary? })
+    }
+
+    /// Tells what was guessed about a statement's files, and forgets its progress.
+    fn wind_up(&mut self, output: &mut dyn Output) {
+        self.notes.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|note| output.notice(&note));
+        self.control.clear_progress();
     }
 
     /// The names of the databases, tables, formats, functions and settings, and of the current database's columns.

@@ -1,7 +1,5 @@
 //! Queries that are planned now and run later, here or in other processes.
 
-use std::sync::PoisonError;
-
 use hivelet_parser::ast::{Statement, TableName};
 use hivelet_parser::{Parser, Source, parse_statement, split_script};
 use hivelet_serde::ddl::{literal, quoted};
@@ -46,7 +44,6 @@ impl Session {
     /// Does what [`run`](Self::run) does, but gives only the last statement's result. If that is a query, it is
     /// planned and not run.
     pub fn prepare(&mut self, script: &str, output: &mut dyn Output) -> Result<Option<Query>> {
-        let script = script.trim_start_matches('\u{feff}');
         let Some(last) = split_script(script).last() else { return Ok(None) };
         self.run(&script[..last.text.as_ptr().addr() - script.as_ptr().addr()], &mut Messages(output))?;
         if self.quit {
@@ -61,12 +58,7 @@ impl Session {
             let registry = self.registry.clone();
             let run = Run::new(self, source, output);
             let (planned, options) = (run.plan(&query), run.options());
-            self.notes
-                .get_mut()
-                .unwrap_or_else(PoisonError::into_inner)
-                .drain(..)
-                .for_each(|note| output.notice(&note));
-            self.control.clear_progress();
+            self.wind_up(output);
             Ok(Some(Query { planned: planned?, registry, options }))
         })
     }
@@ -81,7 +73,7 @@ impl Session {
     pub fn files_of(&mut self, table: &str, condition: Option<&str>) -> Result<Dataset> {
         let (from, mut dataset) = match self.attached.get(table) {
             Some(attached) => (literal(table), attached.clone()),
-            None => self.columns_of(&Parser::parse(Source::new(table), Parser::table_name)?)?,
+            None => self.table_without_files(&Parser::parse(Source::new(table), Parser::table_name)?)?,
         };
         let condition = condition.unwrap_or("TRUE");
         let planned = on_deep_stack(|| {
@@ -96,7 +88,7 @@ impl Session {
     }
 
     /// A table's name as a query spells it, and its columns with no files.
-    fn columns_of(&self, name: &TableName) -> Result<(String, Dataset)> {
+    fn table_without_files(&self, name: &TableName) -> Result<(String, Dataset)> {
         let database = name.database.as_deref().unwrap_or(&self.database);
         self.warehouse.read(|catalog| {
             match Tables::new(self, catalog, &Reads::default()).relation(database, &name.name)? {
@@ -108,17 +100,6 @@ impl Session {
                 }
             }
         })
-    }
-
-    /// The `LOCATION` of the `CREATE TABLE` in `script`, if it has one. Nothing is run.
-    pub fn declared_location(&self, script: &str) -> Result<Option<String>> {
-        for source in split_script(script.trim_start_matches('\u{feff}')) {
-            let text = self.settings.substitute(source.text)?;
-            if let Statement::CreateTable(create) = parse_statement(Source { text: &text, ..source })? {
-                return Ok(create.clauses.location);
-            }
-        }
-        Ok(None)
     }
 }
 

@@ -64,7 +64,8 @@ impl Run<'_> {
                 }
                 AlterTable::Store { change, .. } if !spec.is_empty() => {
                     let partitions = self.named_partitions(catalog, &table, spec)?;
-                    let changed = restored(partitions, |storage| self.changed_storage(&table, storage, change))?;
+                    let changed =
+                        with_changed_storage(partitions, |storage| self.changed_storage(&table, storage, change))?;
                     return catalog.put_partitions(&table, &changed);
                 }
                 AlterTable::Store { change, cascade } => self.change_storage(commit, &mut table, change, *cascade)?,
@@ -156,7 +157,7 @@ impl Run<'_> {
         }
         if cascade {
             let adopt = |storage: &Storage| Ok(Storage { columns: changed.columns.clone(), ..storage.clone() });
-            commit.catalog.put_partitions(table, &restored(commit.catalog.partitions(table)?, adopt)?)?;
+            commit.catalog.put_partitions(table, &with_changed_storage(commit.catalog.partitions(table)?, adopt)?)?;
         }
         table.storage = changed;
         Ok(())
@@ -207,7 +208,10 @@ impl Run<'_> {
 }
 
 /// `partitions` with their storage changed. Those that shared one still do.
-fn restored(mut partitions: Vec<Partition>, change: impl Fn(&Storage) -> Result<Storage>) -> Result<Vec<Partition>> {
+fn with_changed_storage(
+    mut partitions: Vec<Partition>,
+    change: impl Fn(&Storage) -> Result<Storage>,
+) -> Result<Vec<Partition>> {
     for alike in partitions.chunk_by_mut(|a, b| Arc::ptr_eq(&a.storage, &b.storage)) {
         let changed = Arc::new(change(&alike[0].storage)?);
         alike.iter_mut().for_each(|partition| partition.storage = changed.clone());

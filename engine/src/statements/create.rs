@@ -58,21 +58,24 @@ pub(super) fn position<'a>(columns: impl Iterator<Item = &'a Column> + Clone, na
     })
 }
 
+/// Whether this is a type that only expressions have.
+pub(super) fn is_unstorable(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Void | DataType::IntervalDayTime | DataType::IntervalYearMonth)
+}
+
 /// Fails unless the columns of `table` are ones that a table or view can have.
 pub(super) fn check_columns(table: &Table) -> Result<()> {
     if table.storage.columns.is_empty() {
         return Err(Error::invalid(format!("table {} needs a column that is not a partition column", table.name)));
     }
     let mut seen = HashSet::new();
-    let unstorable =
-        |part: &DataType| matches!(part, DataType::Void | DataType::IntervalDayTime | DataType::IntervalYearMonth);
     for Column { name, data_type, .. } in table.all_columns() {
         if !seen.insert(name) {
             return Err(Error::invalid(format!("{} would have two columns named {name}", table.name)));
         }
         // The catalog keeps types as text.
         format!("{data_type:#}").parse::<DataType>().map_err(|error| error.in_column(name))?;
-        if table.view.is_none() && data_type.contains(&unstorable) {
+        if table.view.is_none() && data_type.contains(&is_unstorable) {
             return Err(Error::invalid(format!("a table cannot hold the type {data_type}; CAST it")).in_column(name));
         }
     }

@@ -76,7 +76,7 @@ fn escaped(text: &str) -> String {
 pub(super) fn time_text(seconds: i64, pattern: &str) -> String {
     let mut text = Vec::new();
     let pattern = DatePattern::new(pattern).expect("the patterns are fixed");
-    pattern.format(Timestamp(i128::from(seconds) * 1_000_000_000), &mut text);
+    pattern.format(Timestamp::from_seconds(seconds, 0), &mut text);
     String::from_utf8_lossy(&text).into_owned()
 }
 

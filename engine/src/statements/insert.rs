@@ -6,10 +6,10 @@ use hivelet_parser::ast::{self, CreateTable, Destination, Format, Ident, Query};
 use hivelet_serde::{DataType, Error, Result, partition_name};
 
 use super::Run;
-use super::create::position;
+use super::create::{is_unstorable, position};
 use super::partition_spec::{fixed_values, other_spellings, written_partition};
 use super::write::{Kind, Target, Write};
-use crate::catalog::{Catalog, Column, Partition, Table};
+use crate::catalog::{Catalog, Column, Partition, Table, columns_of};
 use crate::plan::{Expr, Plan, Sort, SortKey};
 use crate::planner::{Insert, Planned, Planner};
 
@@ -61,8 +61,7 @@ impl Run<'_> {
             return Err(Error::invalid("with AS, PARTITIONED BY names columns of the query, and gives no types"));
         }
         let schema = planner.columns(query)?;
-        let columns = schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect();
-        let table = self.new_table(catalog, create, columns)?;
+        let table = self.new_table(catalog, create, columns_of(&schema))?;
         // The SerDe may have changed the columns' types, or given its own names.
         let mut data = table.storage.columns.iter();
         let supply =
@@ -78,9 +77,11 @@ impl Run<'_> {
         let names: HashSet<_> = planned.columns.names().filter(|name| !name.starts_with("_c")).collect();
         let column = |(index, field): (usize, &hivelet_serde::Field)| {
             let name = if names.len() == planned.columns.len() { field.name.clone() } else { format!("_col{index}") };
-            let unstorable =
-                matches!(field.data_type, DataType::Void | DataType::IntervalDayTime | DataType::IntervalYearMonth);
-            Column::new(&name, if unstorable { DataType::String } else { field.data_type.clone() }, None)
+            Column::new(
+                &name,
+                if is_unstorable(&field.data_type) { DataType::String } else { field.data_type.clone() },
+                None,
+            )
         };
         let session = &*self.session;
         let mut table =

@@ -14,7 +14,7 @@ use crate::catalog::{Catalog, Column, Table, schema_of};
 use crate::session::tables::{Reads, partition_values};
 
 /// Those of `names` that match Hive's kind of pattern, in which `*` or `%` is any text and `|` parts the choices.
-pub(super) fn matching(pattern: &Option<String>, names: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+fn matching(pattern: &Option<String>, names: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
     let Some(pattern) = pattern else { return Ok(names.into_iter().collect()) };
     let translate = |c: char| match c {
         '*' | '%' => ".*".to_owned(),

@@ -5,7 +5,7 @@ use hivelet_serde::{Error, Result};
 
 use super::Run;
 use super::create::{DDL_TIME, check_columns};
-use crate::catalog::{Catalog, Column, Table, View};
+use crate::catalog::{Catalog, Table, View, columns_of};
 use crate::planner::Expansion;
 use crate::session::tables::Reads;
 use crate::warehouse::now;
@@ -54,8 +54,7 @@ impl Run<'_> {
         if reads.has_table(view) {
             return Err(self.source.error(create.name.span, format!("the view {} would read itself", create.name)));
         }
-        let mut columns: Vec<_> =
-            schema.iter().map(|field| Column::new(&field.name, field.data_type.clone(), None)).collect();
+        let mut columns = columns_of(&schema);
         if !create.columns.is_empty() && create.columns.len() != columns.len() {
             let cause = format!("the view names {} columns, but its query has {}", create.columns.len(), columns.len());
             return Err(self.source.error(create.name.span, cause));

@@ -1,12 +1,13 @@
 //! The streaming histogram of Ben-Haim and Tom-Tov, and the percentiles that Hive estimates from it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use hivelet_serde::function::{Aggregate, Call, Functions, Optional, State};
 use hivelet_serde::{DataType, Field, Result, Slot, Value};
 
 use super::percentile::Fractions;
-use crate::constant_count;
+use crate::arguments::constant_count;
 use crate::key::{double_order, ordered_double};
-use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) fn register(functions: &mut Functions) {
     let description = "An estimate of `percentile` from a histogram of `bins` bins, by default 10,000.";

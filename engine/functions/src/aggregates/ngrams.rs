@@ -6,7 +6,8 @@ use hivelet_serde::function::{Aggregate, Call, Functions, Optional};
 use hivelet_serde::{DataType, Error, Field, Result, Slot, Value};
 
 use super::collect::KeySet;
-use crate::{constant_count, key};
+use crate::arguments::constant_count;
+use crate::key;
 
 pub(super) fn register(functions: &mut Functions) {
     let description = "The `k` most frequent runs of `n` words in an array of words or of sentences, counted exactly.";

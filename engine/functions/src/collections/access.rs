@@ -5,11 +5,9 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use hivelet_serde::function::{Call, Functions, Scalar, value_at};
 use hivelet_serde::{Column, DataType, Error, Result, Slot, Value, Values, did_you_mean};
 
-use super::{write_array, write_struct};
-use crate::conditional::expand;
+use super::{numbered, write_array, write_struct};
+use crate::arguments::{entry_range, expand, validity};
 use crate::operators::comparison::equal;
-use crate::operators::logic::validity;
-use crate::table::{entry_range, numbered};
 use crate::{comparison_type, key};
 
 pub(super) fn register(functions: &mut Functions) {
@@ -50,7 +48,7 @@ pub fn field(of: &DataType, name: &str) -> Result<Scalar> {
             let unknown = || Error::invalid(format!("{of} has no field {name}{}", did_you_mean(name, fields.names())));
             let index = fields.index_of(name).ok_or_else(unknown)?;
             Ok(Scalar::blocks([of.clone()], fields[index].data_type.clone(), move |arguments, rows| {
-                expand(&member(&arguments[0], index)?, rows)
+                expand(&member(&arguments[0], index), rows)
             }))
         }
         DataType::Array(item) => {
@@ -69,11 +67,11 @@ pub fn field(of: &DataType, name: &str) -> Result<Scalar> {
 }
 
 /// A field of a column of structs, NULL wherever the struct is.
-pub(crate) fn member(structs: &Column, index: usize) -> Result<Column> {
+pub fn member(structs: &Column, index: usize) -> Column {
     let field = &structs.children()[index];
-    let Some(outer) = structs.nulls() else { return Ok(field.clone()) };
+    let Some(outer) = structs.nulls() else { return field.clone() };
     let nulls = NullBuffer::union(Some(outer), field.nulls());
-    Ok(Column::from_values(field.data_type().clone(), field.len(), field.values().clone(), nulls))
+    Column::from_values(field.data_type().clone(), field.len(), field.values().clone(), nulls)
 }
 
 fn index(call: &Call) -> Result<Scalar> {
@@ -100,8 +98,8 @@ fn look_up(arguments: &[Column], rows: usize) -> Result<Column> {
     let ([maps, wanted], [keys, values]) = (arguments, arguments[0].children()) else {
         unreachable!("a map and a key")
     };
-    // A constant is compared with all keys in one pass, unless most of them belong to rows outside this block.
     let Values::Map { offsets, .. } = maps.values() else { unreachable!("cast to a map") };
+    // A constant is compared with all keys in one pass, unless most of them belong to rows outside this block.
     if wanted.len() == 1 && !wanted.is_null(0) && keys.len() <= 2 * (offsets[maps.len()] - offsets[0]) as usize {
         let matches = &equal(keys, wanted, keys.len()) & &validity(keys, keys.len());
         let mut matches = matches.set_indices_u32().peekable();

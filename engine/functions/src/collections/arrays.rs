@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use hivelet_serde::function::{Call, Functions, Input, Optional, Scalar, Signature};
+use hivelet_serde::limits::BUILT_VALUE;
 use hivelet_serde::{ArrayValue, Column, DataType, Error, Result, Slot, Value};
 
 use super::write_array;
@@ -70,7 +71,9 @@ pub(super) fn register(functions: &mut Functions) {
     functions.scalar("array_join(array, separator[, replacement])", description, |call| {
         let signature = call.taking([DataType::array(DataType::String), DataType::String, DataType::String]);
         signature.text(|Items(items): Items, separator: &[u8], Optional(null): Optional<&[u8]>, out: &mut Vec<u8>| {
+            BUILT_VALUE.check(items.len() * (separator.len() + null.map_or(0, <[u8]>::len)))?;
             crate::strings::join(items.iter().filter_map(|item| item.as_bytes().or(null)), separator, out);
+            Ok(())
         })
     });
     functions.scalar("sort_array(array)", "The items in ascending order, NULLs first.", |call| {

@@ -3,11 +3,11 @@
 use hivelet_serde::function::{Call, Functions, Scalar};
 use hivelet_serde::{Column, DataType, Error, Field, Result, Schema, Value, Values};
 
-use super::write_array;
+use super::{numbered, write_array};
+use crate::arguments::expand;
 use crate::coerce::meeting_type;
-use crate::conditional::expand;
 use crate::limits::copying;
-use crate::table::numbered;
+
 use crate::{common_type, key};
 
 pub(super) fn register(functions: &mut Functions) {

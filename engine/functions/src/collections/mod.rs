@@ -5,7 +5,7 @@ mod arrays;
 mod construct;
 
 use hivelet_serde::function::Functions;
-use hivelet_serde::{Slot, Value};
+use hivelet_serde::{DataType, Field, Schema, Slot, Value};
 
 pub(crate) fn register(functions: &mut Functions) {
     construct::register(functions);
@@ -25,4 +25,9 @@ pub(crate) fn write_struct<'a>(out: Slot, values: impl IntoIterator<Item = Value
             field.value(value);
         }
     }
+}
+
+/// Columns of these types, named `prefix` and a number from `first`.
+pub(crate) fn numbered(prefix: &str, first: usize, types: impl IntoIterator<Item = DataType>) -> Schema {
+    (first..).zip(types).map(|(number, data_type)| Field::new(format!("{prefix}{number}"), data_type)).collect()
 }

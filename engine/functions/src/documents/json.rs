@@ -4,7 +4,7 @@ use hivelet_serde::DataType;
 use hivelet_serde::function::{Functions, Memo};
 
 use super::json_scan::Scanner;
-use crate::table::numbered;
+use crate::collections::numbered;
 
 pub(super) fn register(functions: &mut Functions) {
     let description = "The value at a path such as `$.plots[0].id` or `$.plots[*].id`, as text.";

@@ -4,7 +4,7 @@ use hivelet_serde::function::{Functions, Optional};
 use hivelet_serde::scalar::trim;
 use hivelet_serde::{DataType, Slot};
 
-use crate::table::numbered;
+use crate::collections::numbered;
 
 /// The schemes that Java knows. Any other makes every part NULL.
 const PROTOCOLS: [&[u8]; 6] = [b"https", b"http", b"ftp", b"file", b"mailto", b"jar"];

@@ -2,6 +2,7 @@
 
 use hivelet_serde::function::{Functions, Memo};
 use hivelet_serde::java::DatePattern;
+use hivelet_serde::limits::BUILT_VALUE;
 use hivelet_serde::scalar::{truncate_chars, write_integer};
 use hivelet_serde::{DataType, Error, Result, Timestamp, Value};
 
@@ -19,7 +20,13 @@ pub(super) fn register(functions: &mut Functions) {
         call.taking([DataType::String].into_iter().chain(call.types().skip(1).cloned())).variadic(move |values, out| {
             let Some(format) = values[0].as_bytes() else { return Ok(()) };
             let pieces = formats.get(format, compile)?;
-            out.text_with(|out| pieces.iter().try_for_each(|piece| piece.write(&values[1..], out)))
+            out.text_with(|out| {
+                let start = out.len();
+                pieces.iter().try_for_each(|piece| {
+                    piece.write(&values[1..], out)?;
+                    BUILT_VALUE.check(out.len() - start)
+                })
+            })
         })
     });
 }

@@ -165,7 +165,7 @@ fn positive(call: &Call) -> Result<Scalar> {
         DataType::IntervalDayTime | DataType::IntervalYearMonth => given.clone(),
         _ => as_number(given).ok_or_else(|| call.wrong(0, "a number"))?,
     };
-    Ok(crate::conditional::first_argument(vec![result]))
+    Ok(crate::arguments::first_argument(vec![result]))
 }
 
 fn negative(call: &Call) -> Result<Scalar> {

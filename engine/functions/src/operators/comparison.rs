@@ -7,8 +7,9 @@ use hivelet_serde::function::{Argument, Call, Functions, Scalar, either_null, va
 use hivelet_serde::{Bytes, Column, DataType, Error, Result, Value, Values};
 
 use super::decimal::{NARROW_PRECISION, align};
-use super::logic::{booleans, validity};
+use super::logic::booleans;
 use super::loops::test_pairs;
+use crate::arguments::validity;
 use crate::coerce::{decimal, digits};
 use crate::view::{INLINE, View};
 use crate::{cast_column, comparison_type, key};

@@ -36,7 +36,8 @@ pub(super) fn register(functions: &mut Functions) {
 #[derive(Clone)]
 struct Pattern {
     first: Part,
-    middle: Vec<(Part, Finder<'static>)>,
+    /// Each comes after a search for its head.
+    middle: Vec<(Finder<'static>, Part)>,
     /// What follows the last `%`, if there is one.
     last: Option<Part>,
 }
@@ -61,14 +62,15 @@ impl Pattern {
         }
         let mut parts = parts.into_iter();
         let Some(first) = parts.next() else { return Self { first: part, middle: Vec::new(), last: None } };
-        let middle = parts.map(|part| (Finder::new(&part.head).into_owned(), part)).map(|(a, b)| (b, a)).collect();
+        let middle = parts.map(|part| (Finder::new(&part.head).into_owned(), part)).collect();
         Self { first, middle, last: Some(part) }
     }
 
+    /// Where a match may start anywhere, a search for the longest plain run rules out most rows first.
     fn select(&self, texts: &Bytes) -> BooleanBuffer {
         let (rows, matches) = (texts.views().len(), |row| self.matches(texts.value(row)));
-        let longest = self.middle.iter().max_by_key(|(part, _)| part.head.len());
-        let Some((part, head)) = longest.filter(|_| self.first.is_empty()) else {
+        let longest = self.middle.iter().max_by_key(|(_, part)| part.head.len());
+        let Some((head, part)) = longest.filter(|_| self.first.is_empty()) else {
             return BooleanBuffer::collect_bool(rows, matches);
         };
         let candidates = containing(texts, head);
@@ -84,7 +86,7 @@ impl Pattern {
         let Some(last) = &self.last else { return rest.is_empty() };
         let between = last.strip_from_end(rest);
         between
-            .and_then(|text| self.middle.iter().try_fold(text, |text, (part, head)| part.skip_past(head, text)))
+            .and_then(|text| self.middle.iter().try_fold(text, |text, (head, part)| part.skip_past(head, text)))
             .is_some()
     }
 }
@@ -101,7 +103,7 @@ impl Part {
     #[inline]
     fn strip_from_start<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
         let (start, rest) = text.split_at_checked(self.head.len())?;
-        same(start, &self.head).then(|| self.strip_wildcards(rest))?
+        is_same(start, &self.head).then(|| self.strip_wildcards(rest))?
     }
 
     #[inline]
@@ -116,7 +118,7 @@ impl Part {
             Some(&text[..text.iter().rposition(|&byte| crate::strings::starts_char(byte))?])
         })?;
         let (rest, end) = text.split_at(text.len().checked_sub(self.head.len())?);
-        same(end, &self.head).then_some(rest)
+        is_same(end, &self.head).then_some(rest)
     }
 
     /// What follows the first place where this matches.
@@ -134,7 +136,7 @@ impl Part {
 
 /// Most texts differ at once, which is too soon to be worth a call to `memcmp`.
 #[inline]
-fn same(a: &[u8], b: &[u8]) -> bool {
+fn is_same(a: &[u8], b: &[u8]) -> bool {
     a.first() == b.first() && (a.len() <= 1 || a == b)
 }
 

@@ -5,6 +5,7 @@ use hivelet_serde::function::{Call, Functions, Scalar, either_null};
 use hivelet_serde::{Column, DataType, Result, Values};
 
 use super::loops::{filled, spread};
+use crate::arguments::validity;
 
 pub(super) fn register(functions: &mut Functions) {
     let not = |call: &Call| {
@@ -54,11 +55,6 @@ fn test(
 fn is(value: bool, argument: &Column, rows: usize) -> BooleanBuffer {
     let Values::Boolean(bits) = argument.values() else { return filled(false, rows) };
     &spread(if value { bits.clone() } else { !bits }, rows) & &validity(argument, rows)
-}
-
-/// Which rows of an argument are not NULL.
-pub(crate) fn validity(argument: &Column, rows: usize) -> BooleanBuffer {
-    argument.nulls().map_or_else(|| filled(true, rows), |nulls| spread(nulls.inner().clone(), rows))
 }
 
 pub(super) fn booleans(bits: BooleanBuffer, nulls: Option<NullBuffer>) -> Column {

@@ -7,8 +7,9 @@ use hivelet_serde::function::{Call, Functions, Scalar, value_at};
 use hivelet_serde::{Column, DataType, Result, Value, Values};
 
 use super::comparison::{equal, takes_type};
-use super::logic::{booleans, validity};
+use super::logic::booleans;
 use super::loops::{filled, spread};
+use crate::arguments::validity;
 use crate::coerce::meeting_type;
 use crate::{cast_column, common_type, key};
 

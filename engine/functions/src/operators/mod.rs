@@ -4,7 +4,7 @@ mod arithmetic;
 pub(crate) mod comparison;
 pub(crate) mod decimal;
 mod like;
-pub(crate) mod logic;
+mod logic;
 pub(crate) mod loops;
 mod membership;
 mod occurrences;

@@ -50,8 +50,7 @@ fn every_function_takes_any_arguments_as_columns_or_constants() {
             let Ok(result) = evaluate(function, &arguments, ROWS) else { continue };
             let bound = bind(function, &arguments, Function::bind_scalar).unwrap();
             let cast = cast_all(&arguments, &bound.arguments).unwrap();
-            let expanded: Vec<_> =
-                cast.iter().map(|column| crate::conditional::expand(column, ROWS).unwrap()).collect();
+            let expanded: Vec<_> = cast.iter().map(|column| crate::arguments::expand(column, ROWS).unwrap()).collect();
             let again = bound.kernel.evaluate(&expanded, ROWS).unwrap();
             assert_eq!(printed(&result), printed(&again), "{} of {arguments:?}", function.name);
             let no_rows: Vec<_> = cast.iter().map(|column| column.slice(0, usize::from(column.len() == 1))).collect();

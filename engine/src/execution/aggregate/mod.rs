@@ -25,7 +25,7 @@ const KEYS_ONLY: usize = 1;
 const PLAIN: usize = 2;
 
 pub fn execute(context: &Context, input: &Plan, aggregate: &Aggregate, demand: &Demand, sink: Sink) -> Result<()> {
-    let keys = aggregate.keys.len() + usize::from(!aggregate.grouping_sets.is_empty());
+    let keys = aggregate.key_width();
     if demand.ordered && keys > 0 {
         let order: Vec<_> = (0..keys).map(Order::ascending).collect();
         let unordered = Demand { ordered: false, ..demand.clone() };

@@ -9,7 +9,7 @@ use hivelet_serde::parallel::{Lane, Source, Task};
 use hivelet_serde::{Block, Column, DataFile, DataType, Predicate, ReadRequest, Result, RowFilter, Value, Wanted};
 
 use super::demand::Hint;
-use super::expression::{is_volatile, matches};
+use super::expression::matches;
 use super::projection::Projection;
 use super::remembered::remember;
 use super::stream::{Sink, Stream};
@@ -90,7 +90,7 @@ fn tests(scan: &Scan, hints: &[Hint]) -> Vec<Arc<Test>> {
     plain.sort_by_key(|conjunct| conjunct.contains(&|expr| expr.data_type.is_text()));
     let of_conjuncts = |conjuncts: &[&Expr]| {
         let mut condition = Expr::all(conjuncts.iter().copied().cloned())?;
-        let (columns, volatile) = (condition.columns(), condition.contains(&is_volatile));
+        let (columns, volatile) = (condition.columns(), condition.is_volatile());
         let predicates = conjuncts.iter().filter_map(|conjunct| predicate::implied(conjunct, scan)).collect();
         condition.renumber(&|column| columns.partition_point(|&other| other < column));
         remember(&mut condition);

@@ -15,7 +15,9 @@ use crate::execution::lock;
 /// Rules out the rows that can no longer be among the first.
 pub struct Cutoff {
     order: Vec<Order>,
+    /// How many rows the sort keeps.
     pub limit: usize,
+    /// The last row that is kept, once that many have been seen.
     last: Mutex<Option<Block>>,
 }
 
@@ -24,6 +26,7 @@ impl Cutoff {
         Self { order: order.to_vec(), limit, last: Mutex::default() }
     }
 
+    /// Takes a row that sorts no later than the one before.
     pub fn tighten(&self, last: Block) {
         *lock(&self.last) = Some(last);
     }

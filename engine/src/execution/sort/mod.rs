@@ -86,9 +86,7 @@ pub fn execute(context: &Context, input: &Plan, sort: &Sort, demand: &Demand, si
 fn expose_group_keys(plan: &Plan) -> Option<(Plan, Vec<Expr>)> {
     match plan {
         Plan::Aggregate(_, aggregate) => {
-            let keys =
-                plan.types().into_iter().take(aggregate.keys.len() + usize::from(!aggregate.grouping_sets.is_empty()));
-            Some((plan.clone(), keys.enumerate().map(|(index, data_type)| Expr::column(index, data_type)).collect()))
+            Some((plan.clone(), plan.outputs().into_iter().take(aggregate.key_width()).collect()))
         }
         Plan::Filter(input, condition) => {
             let (input, keys) = expose_group_keys(input)?;

@@ -28,14 +28,13 @@ fn reads_outer(expr: &Expr) -> bool {
 }
 
 impl Plan {
-    pub(super) fn is_correlated(&mut self) -> bool {
-        self.exprs_mut().into_iter().any(|expr| reads_outer(expr))
-            || self.inputs_mut().into_iter().any(Self::is_correlated)
+    pub(super) fn is_correlated(&self) -> bool {
+        self.exprs().into_iter().any(reads_outer) || self.inputs().into_iter().any(Self::is_correlated)
     }
 }
 
 impl Decorrelator<'_, '_> {
-    pub(super) fn lift(&self, mut plan: Plan) -> Result<Lifted> {
+    pub(super) fn lift(&self, plan: Plan) -> Result<Lifted> {
         if !plan.is_correlated() {
             return Ok(Lifted { plan, conditions: Vec::new() });
         }
@@ -77,7 +76,7 @@ impl Decorrelator<'_, '_> {
         let Lifted { plan, mut conditions } = self.localize(self.lift(input)?, exprs, true)?;
         let first = aggregate.keys.len();
         let added = first..first + conditions.len();
-        let width = first + usize::from(!aggregate.grouping_sets.is_empty()) + aggregate.calls.len();
+        let width = aggregate.key_width() + aggregate.calls.len();
         for (condition, position) in conditions.iter_mut().zip(width..) {
             let inner = inner_side(condition).ok_or_else(unsupported)?;
             let key = Expr::column(position, inner.data_type.clone());
@@ -228,7 +227,7 @@ impl Decorrelator<'_, '_> {
         let mut domain = self.outer.clone().distinct(keys);
         // The outer query runs a second time here, so it must give the same rows.
         let mut repeatable = !domain.is_correlated();
-        domain.rewrite(&mut |plan| repeatable &= plan.exprs_mut().iter().all(|expr| !expr.is_volatile()));
+        domain.rewrite(&mut |plan| repeatable &= plan.exprs().iter().all(|expr| !expr.is_volatile()));
         self.binder.count_copy(&domain)?;
         if repeatable { Ok((domain, conditions)) } else { Err(unsupported()) }
     }

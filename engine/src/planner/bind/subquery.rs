@@ -143,7 +143,7 @@ impl Stage<'_, '_> {
             return Ok(Expr::column(self.plan.width() - 1, DataType::Boolean));
         }
         self.place_outer_columns(&mut subquery.plan)?;
-        let (mut plan, mut value) = match subquery.plan {
+        let (plan, mut value) = match subquery.plan {
             Plan::Project(input, mut exprs) if input.is_one_aggregate_row() => (*input, exprs.remove(0)),
             plan => {
                 let value = plan.outputs().remove(0);

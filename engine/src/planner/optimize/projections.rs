@@ -9,7 +9,7 @@ pub(super) fn merge(plan: &mut Plan) {
             && let [Plan::Project(_, inner)] = plan.inputs()[..]
         {
             let inner = inner.clone();
-            if can_absorb(&plan.exprs_mut(), &inner) {
+            if can_absorb(&plan.exprs(), &inner) {
                 plan.exprs_mut().into_iter().for_each(|expr| expr.substitute(&inner));
                 plan.inputs_mut()[0].replace(|mut merged| std::mem::take(merged.inputs_mut()[0]));
             }
@@ -21,7 +21,7 @@ pub(super) fn merge(plan: &mut Plan) {
     });
 }
 
-fn can_absorb(outer: &[&mut Expr], inner: &[Expr]) -> bool {
+fn can_absorb(outer: &[&Expr], inner: &[Expr]) -> bool {
     /// Past this, merging saves nothing, and would only deepen the recursion.
     const LARGEST: usize = 100;
     let mut uses = vec![0; inner.len()];

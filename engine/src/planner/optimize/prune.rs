@@ -77,7 +77,7 @@ fn narrow(plan: &mut Plan, mut used: Used) -> Vec<usize> {
             used.columns()
         }
         Plan::Aggregate(_, aggregate) => {
-            let keys = aggregate.keys.len() + usize::from(!aggregate.grouping_sets.is_empty());
+            let keys = aggregate.key_width();
             let calls = used.split_off(keys);
             calls.retain(&mut aggregate.calls);
             narrow_input(plan, Used::default());
@@ -141,7 +141,7 @@ fn narrow(plan: &mut Plan, mut used: Used) -> Vec<usize> {
 
 /// Narrows the one input of `plan` to the `used` columns and those of its own expressions.
 fn narrow_input(plan: &mut Plan, mut used: Used) -> Vec<usize> {
-    plan.exprs_mut().into_iter().for_each(|expr| used.add(expr, &[]));
+    plan.exprs().into_iter().for_each(|expr| used.add(expr, &[]));
     let kept = narrow(plan.inputs_mut()[0], used);
     renumber(plan.exprs_mut(), &kept);
     kept
