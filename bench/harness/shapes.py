@@ -76,7 +76,8 @@ def trips(root: Path, size: float) -> list[Job]:
         "page STRING": "concat('https://example.org/zones/', hash(hash(i), 9) % 260, '?via=app')",
     }
     queries = {
-        "narrow": "SELECT count(*) AS n, max(miles) AS m FROM t WHERE began >= TIMESTAMP '2023-05-01 00:00:00' AND shared",
+        "narrow": """SELECT count(*) AS n, max(miles) AS m FROM t
+            WHERE began >= TIMESTAMP '2023-05-01 00:00:00' AND shared""",
         "wide": """SELECT paid, riders, count(*) AS n, max(fare) AS f, avg(miles) AS m, min(latitude) AS l FROM t
             WHERE paid IS NOT NULL AND riders > 0 GROUP BY paid, riders ORDER BY paid, riders""",
         "every": """SELECT max(id) AS a, max(began) AS b, count(ended) AS c, sum(riders) AS d,
