@@ -187,6 +187,9 @@ impl Bucket {
     /// All objects under `folder`, each under its exact key.
     pub fn list_exactly(&self, folder: &str) -> Result<Vec<Object>> {
         let mut objects = self.list(folder, Depth::All)?.objects;
+        if self.reads.has_folders {
+            return Ok([objects, self.folders_under(folder)?].concat());
+        }
         let unsure = objects.iter_mut().filter(|object| object.size == 0 && !object.key.ends_with('/'));
         for_all(unsure, |object| {
             self.head(&object.key).map(|found| object.key.extend(found.is_none().then_some('/')))
@@ -198,10 +201,16 @@ impl Bucket {
     pub fn first_key(&self, folder: &str) -> Result<Option<String>> {
         let prefix = location(folder);
         let first = self.start(&self.reads, |store| async move { store.list(Some(&prefix?)).try_next().await });
-        Ok(first.wait()?.map(|object| object.location.into()))
+        match first.wait()? {
+            None if self.reads.has_folders => Ok(self.find_folder(folder)?.map(|marker| marker.key)),
+            first => Ok(first.map(|object| object.location.into())),
+        }
     }
 
     pub fn head(&self, key: &str) -> Result<Option<Object>> {
+        if let Some(folder) = self.real_folder(key) {
+            return self.find_folder(folder);
+        }
         let path = location(key);
         let found = optional(self.start(&self.reads, |store| async move { store.head(&path?).await }).wait())?;
         Ok(found.map(|found| Object { key: key.into(), ..found.into() }))
@@ -214,13 +223,21 @@ impl Bucket {
     }
 
     pub fn put(&self, key: &str, contents: impl Into<Bytes>) -> Result<()> {
+        if let Some(folder) = self.real_folder(key) {
+            return self.make_folder(folder);
+        }
         let (path, contents) = (location(key), contents.into());
         self.start(self.writes()?, |store| async move { store.put(&path?, contents.into()).await }).wait().map(drop)
     }
 
-    /// Deletes those of `keys` that exist.
+    /// The folder that `key` is the marker of, in a store that has real ones.
+    fn real_folder<'k>(&self, key: &'k str) -> Option<&'k str> {
+        key.strip_suffix('/').filter(|_| self.reads.has_folders)
+    }
+
+    /// Deletes those of `keys` that exist. Real folders are left to [`prune`](Self::prune).
     pub fn delete<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
-        let paths: Vec<_> = keys.into_iter().map(location).collect();
+        let paths: Vec<_> = keys.into_iter().filter(|key| self.real_folder(key).is_none()).map(location).collect();
         let delete = |store: Arc<dyn ObjectStore>| async move {
             let mut outcomes = store.delete_stream(stream::iter(paths).boxed());
             while let Some(outcome) = outcomes.next().await {

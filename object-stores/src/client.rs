@@ -13,6 +13,9 @@ use object_store::multipart::MultipartStore;
 pub struct Client {
     pub(crate) objects: Arc<dyn ObjectStore>,
     pub(crate) uploads: Option<Arc<dyn MultipartStore>>,
+    /// Whether it is a file system, whose folders outlast their files.
+    pub(crate) has_folders: bool,
+    pub(crate) largest_copy: u64,
     /// What messages call the other end.
     pub(crate) server: String,
     /// What no message may hold.
@@ -22,12 +25,17 @@ pub struct Client {
 impl Client {
     /// A client of any store that `object_store` has.
     pub fn new(objects: Arc<dyn ObjectStore>) -> Self {
-        Self { objects, uploads: None, server: "the store".into(), secrets: Vec::new() }
+        Self { objects, uploads: None, has_folders: false, largest_copy: u64::MAX, server: "the store".into(), secrets: Vec::new() }
     }
 
     /// Uploads through ids, so that another process can abort the uploads of one that was killed.
     pub fn with_uploads(self, uploads: Arc<dyn MultipartStore>) -> Self {
         Self { uploads: Some(uploads), ..self }
+    }
+
+    /// Copies any larger object by reading it and uploading it again.
+    pub fn with_largest_copy(self, largest_copy: u64) -> Self {
+        Self { largest_copy, ..self }
     }
 
     /// The error is `NotFound` only if an object is gone, or is not the one that was asked for.
@@ -44,7 +52,17 @@ impl Client {
             (Failure::NotFound { .. } | Failure::Precondition { .. }, ..) => {
                 (NotFound, "the object was removed or replaced while it was in use".into())
             }
-            (_, Some(code @ ("InvalidAccessKeyId" | "SignatureDoesNotMatch" | "InvalidToken" | "ExpiredToken")), _) => {
+            (
+                _,
+                Some(
+                    code @ ("InvalidAccessKeyId"
+                    | "SignatureDoesNotMatch"
+                    | "InvalidToken"
+                    | "InvalidTokenId"
+                    | "ExpiredToken"),
+                ),
+                _,
+            ) => {
                 let cure = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN";
                 (PermissionDenied, format!("{server} refused the credentials ({code}); {cure}"))
             }

@@ -11,5 +11,7 @@ use crate::Client;
 pub fn connect(name_node: &str) -> Result<Client> {
     let builder = HdfsObjectStoreBuilder::new();
     let builder = if name_node.is_empty() { builder } else { builder.with_url(format!("hdfs://{name_node}")) };
-    Ok(Client::new(Arc::new(builder.build().map_err(Error::invalid)?)))
+    let client = Client::new(Arc::new(builder.build().map_err(Error::invalid)?));
+    // Its own copy goes through this process too, and does not appear whole.
+    Ok(Client { has_folders: true, server: "HDFS".into(), ..client.with_largest_copy(0) })
 }

@@ -7,6 +7,7 @@
 mod batch;
 mod bucket;
 mod client;
+mod folders;
 #[cfg(feature = "hdfs")]
 mod hdfs;
 mod read;

@@ -17,6 +17,8 @@ const SECRETS: [&str; 4] =
 const PROVIDERS: [&str; 3] =
     ["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"];
 const ENDPOINTS: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
+/// S3 copies nothing larger in one request.
+const MAX_COPY_BYTES: u64 = 5 << 30;
 
 pub fn connect(variables: impl Iterator<Item = (String, String)>, bucket: &str, patience: Duration) -> Result<Client> {
     let variables: BTreeMap<_, _> =
@@ -44,7 +46,7 @@ pub fn connect(variables: impl Iterator<Item = (String, String)>, bucket: &str, 
     Ok(Client {
         server: endpoint.map_or("Amazon S3".into(), |(_, url)| url.clone()),
         secrets: SECRETS.iter().filter_map(|name| variables.get(*name).cloned()).collect(),
-        ..Client::new(store.clone()).with_uploads(store)
+        ..Client::new(store.clone()).with_uploads(store).with_largest_copy(MAX_COPY_BYTES)
     })
 }
 

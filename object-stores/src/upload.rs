@@ -22,8 +22,6 @@ const MIB: usize = 1 << 20;
 const PART_BYTES: usize = 8 * MIB;
 /// How many MiB may be on their way to one bucket.
 const ROOM_MIB: usize = 32;
-/// S3 copies nothing larger in one request.
-const MAX_COPY_BYTES: u64 = 5 << 30;
 
 /// What the uploads to a bucket share.
 pub struct Uploads {
@@ -77,14 +75,15 @@ impl Bucket {
             objects.extend(self.head(key)?);
         }
         for_all(objects.iter().filter_map(|object| noted_in(&object.key)), |key| self.abort_upload(&key))?;
-        self.delete(objects.iter().map(|object| &*object.key))
+        let keys = || objects.iter().map(|object| &*object.key);
+        self.delete(keys()).map(|()| self.prune(keys()))
     }
 
     /// Copies an object, on the server where that can be done. The copy appears whole or not at all.
     pub fn copy(self: &Arc<Self>, from: &Object, to: &str) -> Result<()> {
         if from.size == 0 {
             return self.put(to, "");
-        } else if from.is_copied_by_upload() {
+        } else if from.size > self.reads.largest_copy {
             return self.copy_by_upload(from, to);
         }
         let (from, to) = (location(&from.key), location(to));
@@ -102,12 +101,6 @@ impl Bucket {
         upload.failure = copied.err().map(Error::from);
         drop(upload);
         self.await_upload(to).inspect_err(|_| drop(self.abort_upload(to)))
-    }
-}
-
-impl Object {
-    pub fn is_copied_by_upload(&self) -> bool {
-        self.size > MAX_COPY_BYTES
     }
 }
 

@@ -50,7 +50,7 @@ pub fn run(session: &mut Session, console: &mut Console) -> Result<()> {
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(Error::invalid(error)),
         };
-        if editor.add_history_entry(&statements).is_ok_and(|added| added) {
+        if editor.add_history_entry(hivelet_serde::Url::hide_credentials(&statements)).is_ok_and(|added| added) {
             history.iter().for_each(|file| drop(editor.append_history(file)));
         }
         if statements.trim().trim_end_matches(';').eq_ignore_ascii_case("help") {

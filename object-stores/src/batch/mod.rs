@@ -111,7 +111,7 @@ impl Bucket {
 
     /// Takes step 4.
     pub fn end_batch(&self, key: &str) -> Result<()> {
-        self.load(key)?.map_or(Ok(()), |record| self.close(key, record))
+        self.load(key)?.map_or(Ok(()), |record| self.close(key, record, |step| &step.from.key))
     }
 
     /// Takes back whichever of steps 1 to 3 were taken. It may itself be stopped and run again.
@@ -120,7 +120,7 @@ impl Bucket {
         // Nothing is copied until every folder is marked, and no other writer has been kept out.
         if !record.is_over && for_all(record.markers(), |marker| self.head(&marker))?.iter().all(Option::is_some) {
             let (first, second) = record.waves();
-            let large = record.moves.iter().filter(|step| step.from.is_copied_by_upload());
+            let large = record.moves.iter().filter(|step| step.from.size > self.reads.largest_copy);
             for_all(large.flat_map(|step| [&step.from.key, &step.to]), |key| self.abort_upload(key))?;
             let replaced: HashSet<_> = second.iter().map(|step| &step.to).collect();
             // An object of another size is not this batch's copy, but one that some other program has put there.
@@ -139,13 +139,15 @@ impl Bucket {
             let copies = for_all(&first, restore)?;
             self.delete(copies.iter().flatten().map(|copy| &*copy.key))?;
         }
-        self.close(key, record)
+        self.close(key, record, |step| &step.to)
     }
 
-    fn close(&self, key: &str, record: Record) -> Result<()> {
-        let record = Record { moves: Vec::new(), is_over: true, ..record };
+    /// `left` gives the end of a move at which its object no longer is.
+    fn close(&self, key: &str, record: Record, left: fn(&Move) -> &str) -> Result<()> {
+        let (moves, record) = (record.moves, Record { moves: Vec::new(), is_over: true, ..record });
         self.save(key, &record)?;
         self.delete(record.markers().collect::<Vec<_>>().iter().map(String::as_str))?;
+        self.prune(moves.iter().map(left));
         self.delete([&*pulse_of(key), key])
     }
 

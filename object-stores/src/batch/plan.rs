@@ -56,7 +56,7 @@ impl Bucket {
             {
                 return Ok(record);
             }
-            self.close(key, record)?;
+            self.close(key, record, |step| &step.to)?;
             std::thread::sleep(lease.mul_f32(fastrand::f32() / 16.0));
         }
     }

@@ -119,8 +119,9 @@ fn a_conversion_that_is_cut_off_leaves_the_old_rows_or_the_new_and_can_be_run_ag
 
 #[test]
 fn no_incomplete_upload_outlives_its_statement_or_the_next() {
+    // Changes 0 to 5 upload the file in two parts. It is too large to copy, so 8 to 13 upload it again.
     let write = "INSERT INTO t SELECT repeat('x', 9000000)";
-    for (step, stays_down) in [(0, false), (1, false), (2, false), (2, true), (3, true), (4, true), (5, true)] {
+    for (step, stays_down) in (0..3).map(|step| (step, false)).chain([2, 4, 5, 10, 12, 13].map(|step| (step, true))) {
         let mut fixture = Fixture::new("CREATE TABLE t (s STRING) LOCATION 's3://b/t'");
         fixture.server.fail(move |change| change == step || stays_down && change > step);
         fixture.fails(write, "the server is down");
