@@ -8,6 +8,8 @@ use object_store::ObjectStore;
 use object_store::client::{HttpError, HttpErrorKind};
 use object_store::multipart::MultipartStore;
 
+const GONE: &str = "the object was removed or replaced while it was in use";
+
 /// A connection to one bucket.
 #[derive(Clone)]
 pub struct Client {
@@ -25,7 +27,14 @@ pub struct Client {
 impl Client {
     /// A client of any store that `object_store` has.
     pub fn new(objects: Arc<dyn ObjectStore>) -> Self {
-        Self { objects, uploads: None, has_folders: false, largest_copy: u64::MAX, server: "the store".into(), secrets: Vec::new() }
+        Self {
+            objects,
+            uploads: None,
+            has_folders: false,
+            largest_copy: u64::MAX,
+            server: "the store".into(),
+            secrets: Vec::new(),
+        }
     }
 
     /// Uploads through ids, so that another process can abort the uploads of one that was killed.
@@ -38,7 +47,7 @@ impl Client {
         Self { largest_copy, ..self }
     }
 
-    /// The error is `NotFound` only if an object is gone, or is not the one that was asked for.
+    /// What went wrong, with no secret in it.
     pub(crate) fn explain(&self, error: object_store::Error) -> Error {
         use object_store::Error as Failure;
         let (text, server) = (error.to_string(), &self.server);
@@ -48,10 +57,8 @@ impl Client {
         let transport = causes().find_map(|cause| cause.downcast_ref::<HttpError>()).map(HttpError::kind);
         let innermost = causes().last().map(ToString::to_string).unwrap_or_default();
         let (kind, cause) = match (&error, element("Code"), transport) {
-            (_, Some("NoSuchBucket"), _) => (Other, format!("there is no such bucket at {server}")),
-            (Failure::NotFound { .. } | Failure::Precondition { .. }, ..) => {
-                (NotFound, "the object was removed or replaced while it was in use".into())
-            }
+            (_, Some("NoSuchBucket"), _) => (NotFound, format!("there is no such bucket at {server}")),
+            (Failure::NotFound { .. } | Failure::Precondition { .. }, ..) => (NotFound, GONE.into()),
             (
                 _,
                 Some(
@@ -81,7 +88,7 @@ impl Client {
     }
 }
 
-/// Whether an error says that an object is gone.
+/// Whether an error says that an object is gone, or is not the one that was asked for.
 pub(crate) fn is_gone(error: &Error) -> bool {
-    error.kind() == ErrorKind::Io(NotFound)
+    error.message() == GONE
 }

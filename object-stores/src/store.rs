@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hivelet_serde::{Batches, Control, Entry, EntryKind, Error, ErrorKind, ReadAt, Result, Sink, Store, Trail, Url};
+use hivelet_serde::{
+    Batches, Control, Entry, EntryKind, Error, ErrorKind, ReadAt, Result, Sink, Store, Trail, Url, or_no_bucket,
+};
 
 use crate::Client;
 use crate::batch::Pulse;
@@ -181,7 +183,7 @@ impl Store for ObjectStorage {
     }
 
     fn remove(&self, path: &Path) -> Result<()> {
-        self.at(path, |place| place.bucket.remove(&place.url.key))
+        self.at(path, |place| or_no_bucket(place.bucket.remove(&place.url.key)))
     }
 
     fn real(&self, path: &Path) -> PathBuf {

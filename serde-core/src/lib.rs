@@ -35,7 +35,7 @@ pub use data::{
 pub use dataset::{Dataset, FileGroup, Listing, OpenOptions};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use file::{Batches, DataFile, Disk, Entry, EntryKind, OpenFile, PRIVATE_PREFIX, ReadAt, Store, Trail, Url};
-pub use file::{is_data_below, is_data_name, list_data_files, matching_paths};
+pub use file::{is_data_below, is_data_name, list_data_files, matching_paths, or_no_bucket};
 pub use format::{
     Codec, Cutting, Description, Dialect, Encoder, Framing, InputFormat, Origin, OutputFormat, Printer, Properties,
     RecordBuffer, Records, SerDe, SerDeSetup, Sink, Span, Split, Splits, Table, TableDef, WriteOptions, parse_size,

@@ -54,7 +54,10 @@ class Minio:
 
 
 class Proxy(http.server.ThreadingHTTPServer):
-    """Passes requests on to MinIO. `before` is called with each, and drops the connection by returning true."""
+    """Passes requests on to MinIO. `before` is called with each, and drops the connection by returning true.
+
+    One that it `refuses` goes on unsigned, so MinIO denies it.
+    """
 
     request_queue_size = 256
 
@@ -62,6 +65,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Relay)
         self.target, self.url = port, f"http://127.0.0.1:{self.server_port}"
         self.before = lambda method, path: False
+        self.refuses = lambda path: False
         self.fetches = []
 
     def handle_error(self, *_):
@@ -73,6 +77,8 @@ class Relay(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.server.before(self.command, self.path):
             return
+        if self.server.refuses(self.path):
+            del self.headers["Authorization"]
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.target)) as minio:
             minio.request(self.command, self.path, body, dict(self.headers))
             answer = minio.getresponse()

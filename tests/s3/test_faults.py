@@ -68,6 +68,22 @@ def test_a_server_that_stops_in_mid_write_leaves_the_old_rows_or_the_new(watched
     assert check_recovery(bucket, proxy) == (NEW if "is committed" in message else OLD)
 
 
+def test_a_user_with_no_right_to_the_trash_loses_nothing_and_can_still_append(watched, proxy):
+    bucket = watched()
+    bucket.sql(SETUP)
+    proxy.refuses = lambda path: ".hivelet-trash" in path
+    assert "denied access" in bucket.failure("-e", OVERWRITE)
+    assert check_recovery(bucket, proxy) == OLD
+    purging = "ALTER TABLE t SET TBLPROPERTIES ('auto.purge'='true')"
+    assert bucket.sql(f"INSERT INTO t VALUES (4, 'a'); {purging}; {OVERWRITE}; SELECT * FROM t") == NEW
+
+
+def test_a_table_in_a_bucket_that_does_not_exist_can_be_dropped(bucket):
+    bucket.sql("CREATE TABLE t (n INT) LOCATION 's3://no-such-bucket/t'")
+    assert "no such bucket" in bucket.failure("-e", "INSERT INTO t VALUES (1)")
+    assert bucket.sql("DROP TABLE t; SHOW TABLES") == ""
+
+
 def test_the_upload_of_a_killed_writer_is_aborted(watched, proxy):
     bucket, writer = watched(), []
     proxy.before = at_change(1, lambda: writer[0].kill(), lambda path: "partNumber" in path)

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use hivelet_serde::{Error, ErrorKind};
+use hivelet_serde::{Error, ErrorKind, Url};
 
 /// A range of bytes in a statement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -53,8 +53,11 @@ impl<'a> Source<'a> {
         let before = &self.text[..span.start];
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         let line = self.text[line_start..].lines().next().unwrap_or_default();
-        let start = (span.start - line_start).min(line.len());
-        let end = line.floor_char_boundary((span.end - line_start).min(start + MOST_CARETS));
+        // Once a long line is cut to fit, a password in it could not be told.
+        let shown = |end: usize| Url::hide_credentials(&line[..line.floor_char_boundary(end - line_start)]).len();
+        let (start, end, line) = (shown(span.start), shown(span.end), &*Url::hide_credentials(line));
+        let start = line.floor_char_boundary(start);
+        let end = line.floor_char_boundary(end.clamp(start, start + MOST_CARETS));
         let snippet = Snippet::source(line)
             .line_start(self.line + before.matches('\n').count())
             .annotation(AnnotationKind::Primary.span(start..end));

@@ -1,9 +1,10 @@
 //! Reading and changing the catalog's entries, inside a transaction.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use hivelet_serde::{Error, Result, did_you_mean};
+use hivelet_serde::{Error, Result, Url, did_you_mean};
 use rusqlite::Row;
 use rusqlite::types::Type;
 use serde::Serialize;
@@ -13,6 +14,16 @@ use super::{Catalog, DEFAULT_DATABASE, Database, Location, Partition, Storage, T
 
 fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("definitions hold only text and numbers")
+}
+
+/// The same for a definition, in which no property may be a URL that holds a password.
+fn definition(value: &impl Serialize) -> Result<String> {
+    let json = to_json(value);
+    let values = json.split(r#"":""#).filter_map(|rest| rest.split('"').next()).map(str::trim);
+    for value in values.filter(|value| Url::is_url(Path::new(value)) && Url::hide_credentials(value) != *value) {
+        Url::parse(Path::new(value))?;
+    }
+    Ok(json)
 }
 
 fn from_json<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
@@ -61,7 +72,7 @@ impl Catalog {
     }
 
     pub fn put_database(&self, database: &Database) -> Result<()> {
-        self.execute("REPLACE INTO databases VALUES (?, ?)", (&database.name, to_json(database)))
+        self.execute("REPLACE INTO databases VALUES (?, ?)", (&database.name, definition(database)?))
     }
 
     pub fn delete_database(&self, name: &str) -> Result<()> {
@@ -105,7 +116,7 @@ impl Catalog {
     pub fn put_table(&self, table: &mut Table) -> Result<()> {
         let (id, session) = ((table.id > 0).then_some(table.id), table.session.as_deref().unwrap_or_default());
         self.execute("DELETE FROM tables WHERE id = ?", [id])?;
-        let row = (id, &table.database, &table.name, session, text(&table.location), to_json(table));
+        let row = (id, &table.database, &table.name, session, text(&table.location), definition(table)?);
         self.execute("INSERT INTO tables VALUES (?, ?, ?, ?, ?, ?)", row)?;
         table.id = self.connect()?.last_insert_rowid();
         Ok(())
@@ -149,7 +160,7 @@ impl Catalog {
     /// Stores new or changed partitions. Those with equal storage share one copy of it.
     pub fn put_partitions(&self, table: &Table, partitions: &[Partition]) -> Result<()> {
         for alike in partitions.chunk_by(|a, b| Arc::ptr_eq(&a.storage, &b.storage) || a.storage == b.storage) {
-            let storage = (table.id, to_json(&alike[0].storage));
+            let storage = (table.id, definition(&alike[0].storage)?);
             self.execute("INSERT OR IGNORE INTO storages VALUES (NULL, ?, ?)", storage.clone())?;
             let sql = "SELECT id FROM storages WHERE table_id = ? AND definition = ?";
             let storage_id = self.select(sql, storage, |row| row.get::<_, i64>(0))?.pop();

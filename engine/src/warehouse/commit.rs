@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::{Entry, Error, Result, is_data_name};
+use hivelet_serde::{Entry, Error, Result, is_data_name, or_no_bucket};
 
 use super::guard::{Owner, Vacated};
 use super::journal::Journal;
@@ -106,7 +106,7 @@ impl Commit<'_> {
             children if children.is_empty() && stores.entry(folder)?.is_some_and(|found| found.is_file()) => Ok(None),
             children => Ok(Some((folder.clone(), children))),
         };
-        seen.extend(stores.each(&folders, |folder| folder, list)?.into_iter().flatten());
+        seen.extend(or_no_bucket(stores.each(&folders, |folder| folder, list))?.into_iter().flatten());
         Ok(())
     }
 
@@ -167,7 +167,7 @@ impl Commit<'_> {
             return if files::exists(folder)? { self.purge(folder) } else { Ok(()) };
         }
         // This fails while the bucket is out of reach, before the catalog forgets what is in it.
-        self.stores.entry(folder)?;
+        or_no_bucket(self.stores.entry(folder))?;
         self.journal.doomed.push(folder.into());
         self.job.stage(folder).map(drop)
     }
@@ -178,7 +178,7 @@ impl Commit<'_> {
         if folder.ancestors().any(|above| self.leaving.contains(above)) {
             return Ok(());
         }
-        if self.seen.get(&folder).is_none_or(Vec::is_empty) && !self.stores.is_folder(&folder)? {
+        if self.seen.get(&folder).is_none_or(Vec::is_empty) && !or_no_bucket(self.stores.is_folder(&folder))? {
             return Ok(());
         }
         self.vacated.push(Vacated::new(self.warehouse, &folder, Owner::None)?);

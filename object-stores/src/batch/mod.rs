@@ -17,10 +17,10 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use hivelet_serde::{Control, Error, PRIVATE_PREFIX, Result};
+use hivelet_serde::{Control, Error, PRIVATE_PREFIX, Result, or_no_bucket};
 use serde::{Deserialize, Serialize};
 
-use crate::bucket::{Bucket, Object, for_all, join, split};
+use crate::bucket::{Bucket, Object, for_all, is_private, join, split};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
@@ -127,13 +127,12 @@ impl Bucket {
             let copy_of = |step: &Move| self.head(&step.to).map(|copy| copy.filter(|copy| copy.size == step.from.size));
             let restore = |step: &&Move| {
                 let is_changed = |found: Object| found.tag != step.from.tag && replaced.contains(&found.key);
-                let copy = copy_of(step)?;
-                if let Some(copy) = copy.as_ref()
-                    && self.head(&step.from.key)?.is_none_or(is_changed)
-                {
-                    self.copy(copy, &step.from.key)?;
+                if self.head(&step.from.key)?.is_some_and(|found| !is_changed(found)) {
+                    // The batch may have failed for lack of any right to the trash, and must be undone all the same.
+                    return copy_of(step).or_else(|error| if is_private(&step.to) { Ok(None) } else { Err(error) });
                 }
-                Ok(copy)
+                let copy = copy_of(step)?;
+                copy.iter().try_for_each(|copy| self.copy(copy, &step.from.key)).map(|()| copy)
             };
             for_all(&second, restore)?;
             let copies = for_all(&first, restore)?;
@@ -157,7 +156,7 @@ impl Bucket {
 
     fn load(&self, key: &str) -> Result<Option<Record>> {
         let damaged = |error| Error::malformed(format!("the record of a write, {key}, is damaged: {error}"));
-        self.get(key)?.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
+        or_no_bucket(self.get(key))?.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
     }
 
     /// The record that a marker names, with its key, unless that batch is over.

@@ -166,7 +166,7 @@ impl<F: Clone> Pieces<F> {
     }
 
     fn window(&self, share: u64) -> u64 {
-        (FIRST_WINDOW + 4 * self.served).min(share / 2)
+        (FIRST_WINDOW + 2 * self.served).min(share / 2)
     }
 
     /// The number and the size of the pieces that were asked for and are not yet read.

@@ -25,6 +25,15 @@ fn a_narrow_query_fetches_only_its_columns() {
 }
 
 #[test]
+fn a_selective_query_fetches_only_the_row_groups_of_an_orc_stripe_that_may_match() {
+    let mut fixture = wide("ORC");
+    fixture.server.traffic();
+    assert_eq!(fixture.run("SELECT a = md5('39000') AND b = md5('-39000') FROM t WHERE n = 39000"), "true\n");
+    let ((_, bytes), size) = (fixture.server.traffic(), fixture.server.size("t/000000_0"));
+    assert!(bytes < size / 3, "{bytes} of {size} bytes");
+}
+
+#[test]
 fn every_format_is_fetched_once_in_a_few_requests() {
     for format in ["TEXTFILE", "SEQUENCEFILE", "RCFILE", "AVRO", "ORC", "PARQUET"] {
         let mut fixture = wide(format);

@@ -39,7 +39,9 @@ fn done<T>(future: impl Future<Output = Result<T>>) -> T {
 impl Server {
     pub fn registry(&self) -> Registry {
         let (server, mut registry) = (Arc::new(self.clone()), hivelet_formats::registry());
-        let store = ObjectStorage::new("s3", move |_, _| Ok(Client::new(server.clone()).with_uploads(server.clone()).with_largest_copy(1 << 20)));
+        let store = ObjectStorage::new("s3", move |_, _| {
+            Ok(Client::new(server.clone()).with_uploads(server.clone()).with_largest_copy(1 << 20))
+        });
         registry.add_store(&S3_SCHEMES, store.with_lease(self.lease()));
         registry
     }

@@ -129,6 +129,8 @@ fn the_guards_know_every_spelling_of_a_place() {
         ("LOAD DATA INPATH 's3://b/t/p=a' OVERWRITE INTO TABLE t PARTITION (p='a')", "already"),
         ("SELECT * FROM 's3://b/acid'", "transactional"),
         ("CREATE TABLE k (n INT) LOCATION 's3n://KEY:SE/CRET@b/k'", "s3n://***@b/k: a URL may not hold credentials"),
+        ("ALTER TABLE t SET TBLPROPERTIES ('avro.schema.url'='s3n://KEY:SECRET@b/k')", "s3n://***@b/k: a URL may not"),
+        (&format!("DROP TABLE 's3n://KEY:{}@b'", "SECRET".repeat(50)), "DROP TABLE 's3n://***@b'"),
         ("ALTER TABLE t SET LOCATION 's3n://KEY:SECRET@b/k'", "s3n://***@b/k"),
     ] {
         fixture.fails(statement, cause);

@@ -17,7 +17,7 @@ pub use disk::Disk;
 pub(crate) use listing::in_each;
 pub use listing::{is_data_below, is_data_name, list_data_files, matching_paths};
 pub(crate) use lookahead::Lookahead;
-pub use store::{Batches, Entry, EntryKind, PRIVATE_PREFIX, Store, Trail};
+pub use store::{Batches, Entry, EntryKind, PRIVATE_PREFIX, Store, Trail, or_no_bucket};
 pub use url::Url;
 
 use crate::{Error, Location, Result};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{DataFile, ReadAt, listing};
-use crate::{Control, Error, Result, Sink};
+use crate::{Control, Error, ErrorKind, Result, Sink};
 
 /// How the names of hivelet's own files and folders start, wherever they lie among the user's.
 pub const PRIVATE_PREFIX: &str = ".hivelet-";
@@ -145,6 +145,12 @@ impl DataFile {
     pub fn entry(&self) -> Option<&Entry> {
         self.entry.as_deref()
     }
+}
+
+/// Takes a bucket that does not exist for one with nothing in it, which suits whatever only removes.
+pub fn or_no_bucket<T: Default>(result: Result<T>) -> Result<T> {
+    let is_missing = |error: &Error| error.kind() == ErrorKind::Io(io::ErrorKind::NotFound);
+    result.or_else(|error| if is_missing(&error) { Ok(T::default()) } else { Err(error) })
 }
 
 /// Gives an error of the system the path that it is about.

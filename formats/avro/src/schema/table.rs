@@ -1,9 +1,8 @@
 //! A table whose columns come from `avro.schema.literal` or `avro.schema.url`.
 
 use std::io::read_to_string;
-use std::path::Path;
 
-use hivelet_serde::{DataType, Error, Field, Registry, Result, TableDef, Url};
+use hivelet_serde::{DataType, Error, Field, Registry, Result, TableDef};
 
 use super::Schema;
 
@@ -14,12 +13,9 @@ const DECLARED: &str = "avro.schema.declared";
 pub fn prepare(table: &mut TableDef, registry: &Registry) -> Result<()> {
     table.settings.remove(DECLARED);
     let property = |key| table.properties.get(key).filter(|value| !matches!(value.trim(), "" | "none"));
-    let url = property("avro.schema.url").map(str::trim);
-    // Even a URL that is not used must not bring a password into a catalog.
-    url.map(Path::new).filter(|url| Url::is_url(url)).map(Url::parse).transpose()?;
-    let text = match (property("avro.schema.literal"), url) {
+    let text = match (property("avro.schema.literal"), property("avro.schema.url")) {
         (Some(literal), _) => literal.to_owned(),
-        (None, Some(url)) => fetch(url, registry)?,
+        (None, Some(url)) => fetch(url.trim(), registry)?,
         (None, None) => return Ok(()),
     };
     let schema = Schema::parse(&text)?;

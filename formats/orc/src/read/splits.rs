@@ -54,9 +54,9 @@ impl StripeSplits {
         let (block_rows, has_null_rows) = (stripe.scan.block_rows(row_bytes), stripe.has_null_rows());
         let shape = Shape { first_row: stripe.first_row, stride: stripe.stride, block_rows, has_null_rows };
         let (groups, groups_per_split) = (matching_groups(&stripe)?.into_iter(), (split_rows / stripe.stride).max(1));
-        if groups.len() > 0 {
+        if let Some((&first, &last)) = groups.as_slice().first().zip(groups.as_slice().last()) {
             use StreamKind::*;
-            stripe.announce(&[Present, DictionaryData, Data, Length, Secondary]);
+            stripe.announce(&[Present, DictionaryData, Data, Length, Secondary], first..=last);
         }
         Ok(Self { stripe, groups, groups_per_split, shape, bytes, shared: HashMap::default() })
     }

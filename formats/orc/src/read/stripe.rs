@@ -1,5 +1,6 @@
 //! A stripe's streams and its row index.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
@@ -96,11 +97,19 @@ impl Stripe {
         self.scan.tail.has_integer_decimals() && matches!(node.data_type, DataType::Decimal { precision: ..=18, .. })
     }
 
-    /// Tells a distant file that these streams of the decoded columns will be read.
-    pub fn announce(&self, kinds: &[StreamKind]) {
-        let streams =
-            self.scan.plan.nodes().flat_map(|node| kinds.iter().filter_map(move |&kind| self.stream(node.id, kind)));
-        self.scan.tail.source.file.will_read(streams.map(|extent| extent.start..extent.end));
+    /// Tells a distant file that these streams of the decoded columns will be read, in these row groups.
+    pub fn announce(&self, kinds: &[StreamKind], groups: RangeInclusive<usize>) {
+        let (source, nodes) = (&self.scan.tail.source, self.scan.plan.nodes());
+        let part = |extent: &Extent| {
+            let start = extent.marks.get(*groups.start()).map_or(extent.start, |mark| mark.chunk);
+            // The last run of the last group may reach on into another chunk.
+            let end =
+                extent.marks.get(groups.end() + 1).map(|next| next.chunk.saturating_add(2 * source.chunk_size as u64));
+            start..end.map_or(extent.end, |end| end.min(extent.end))
+        };
+        source.file.will_read(
+            nodes.flat_map(|node| kinds.iter().filter_map(move |&kind| self.stream(node.id, kind))).map(part),
+        );
     }
 
     /// The size in the file of all that is decoded.
@@ -125,7 +134,7 @@ impl Stripe {
         if !(1..self.rows).contains(&stride) || self.has_null_rows() || scan.plan.nodes().next().is_none() {
             return Ok(());
         }
-        self.announce(&[StreamKind::RowIndex]);
+        self.announce(&[StreamKind::RowIndex], 0..=0);
         let mut found = Vec::new();
         for node in scan.plan.nodes() {
             let Some(marks) = self.index(node.id)?.and_then(|entries| self.marks(node, &entries)) else {
