@@ -1,6 +1,6 @@
 //! One bucket's requests, as calls that wait.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -82,14 +82,12 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Does `work` for many items at once. After a failure it starts no more, but waits for those that have started.
+/// Does `work` for many items at once.
 pub fn for_all<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let failed = AtomicBool::new(false);
-    let work = |item| (!failed.load(Relaxed)).then(|| work(item).inspect_err(|_| failed.store(true, Relaxed)));
-    parallel::map(CONCURRENCY, items.into_iter().collect(), work).into_iter().flatten().collect()
+    parallel::try_map(CONCURRENCY, items.into_iter().collect(), work)
 }
 
 /// A request on its way. Dropping it gives it up.

@@ -3,6 +3,7 @@
 import itertools
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import KEY, SECRET
@@ -55,7 +56,7 @@ def test_a_writer_that_is_killed_at_any_step_leaves_the_old_rows_or_the_new(watc
     assert [rows for rows, _ in itertools.groupby(seen)] == [OLD, NEW]
 
 
-@pytest.mark.parametrize("step", [1, 4, 6, 8, 9, 10])
+@pytest.mark.parametrize("step", [1, 4, 7, 9, 10, 11])
 def test_a_server_that_stops_in_mid_write_leaves_the_old_rows_or_the_new(watched, proxy, minio, step):
     bucket = watched()
     bucket.sql(SETUP)
@@ -92,6 +93,23 @@ def test_the_upload_of_a_killed_writer_is_aborted(watched, proxy):
     assert len(bucket.uploads()) == 1
     assert bucket.sql("SELECT * FROM t") == "old\n"
     assert (bucket.uploads(), bucket.keys()) == ([], ["t/000000_0"])
+
+
+def test_a_listing_is_not_torn_by_a_commit_between_its_pages(watched, proxy, minio):
+    bucket, pages = watched(), itertools.count()
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: bucket.put(f"t/{n:04}"), range(1000)))
+    bucket.put("t/-first", "n\n1\n")
+    bucket.put("t/last", "n\n2\n")
+
+    def commit(method, path):
+        if "continuation-token" in path and next(pages) == 0:
+            minio.client.delete_object(Bucket=bucket.name, Key="t/0000")
+            bucket.put("t/-more", "n\n3\n")
+            bucket.put("t/last", "n\n4\n")
+
+    proxy.before = commit
+    assert bucket.run("cat", "s3://@/t") == "1\n3\n4\n"
 
 
 def test_an_object_that_is_replaced_during_a_scan_is_an_error(watched, proxy):

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use hivelet_serde::{Entry, Error, Result, is_data_name, or_no_bucket};
+use hivelet_serde::{Entry, Error, ErrorKind, Result, is_data_name, or_no_bucket};
 
 use super::guard::{Owner, Vacated};
 use super::journal::Journal;
@@ -72,7 +72,9 @@ impl Warehouse {
         let result = attempt().inspect_err(|_| drop(self.read(|_| Ok(()))))?;
         if has_batches.get() {
             let late = "the change is committed, but shows outside this warehouse only after its next use of the store";
-            self.stores.end_batches().map_err(|error| error.context(late))?;
+            self.stores
+                .end_batches()
+                .map_err(|error| if matches!(error.kind(), ErrorKind::Io(_)) { error.context(late) } else { error })?;
         }
         Ok(result)
     }

@@ -118,9 +118,7 @@ impl Stores {
     ) -> Result<Vec<R>> {
         let url = items.iter().map(path).find(|path| Url::is_url(path));
         let threads = url.map_or(Ok(1), |url| self.of(url).map(|store| store.concurrency()))?;
-        let failed = AtomicBool::new(false);
-        let work = |item| (!failed.load(Relaxed)).then(|| work(item).inspect_err(|_| failed.store(true, Relaxed)));
-        parallel::map(threads, items.iter().collect(), work).into_iter().flatten().collect()
+        parallel::try_map(threads, items.iter().collect(), work)
     }
 
     /// Fails if `folder` is a single file, which a table may read but nothing may write to.

@@ -28,7 +28,17 @@ struct Record {
     marker: String,
     folders: BTreeSet<String>,
     moves: Vec<Move>,
-    is_over: bool,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+enum Stage {
+    /// Nothing has moved, and the writer may yet step back for another.
+    #[default]
+    Marking,
+    Moving,
+    Undoing,
+    Over,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +56,20 @@ fn pulse_of(record: &str) -> String {
     format!("{record}.pulse")
 }
 
+/// The object that tells the writer of a record that another has undone its batch.
+fn notice_of(record: &str) -> String {
+    format!("{record}.undone")
+}
+
+fn undone() -> Error {
+    Error::invalid("this write stood still for so long that another writer undid it")
+}
+
 impl Record {
+    fn has_moved(&self) -> bool {
+        matches!(self.stage, Stage::Moving | Stage::Undoing)
+    }
+
     fn markers(&self) -> impl Iterator<Item = String> {
         self.folders.iter().map(|folder| join(folder, &self.marker))
     }
@@ -104,21 +127,29 @@ impl Bucket {
         let replaced: HashSet<_> = second.iter().map(|step| &*step.to).collect();
         self.delete(record.moves.iter().map(|step| &*step.from.key).filter(|key| !replaced.contains(key)))?;
         match self.load(key)? {
-            Some(record) if !record.is_over => Ok(pulse),
-            _ => Err(Error::invalid("this write stood still for so long that another writer undid it")),
+            Some(record) if record.stage == Stage::Moving => Ok(pulse),
+            _ => Err(undone()),
         }
     }
 
-    /// Takes step 4.
-    pub fn end_batch(&self, key: &str) -> Result<()> {
-        self.load(key)?.map_or(Ok(()), |record| self.close(key, record, |step| &step.from.key))
+    /// Takes step 4. If another writer has undone the batch, the first call says so.
+    pub fn end_batch(self: &Arc<Self>, key: &str) -> Result<()> {
+        if let Some(record) = self.load(key)?.filter(|record| record.stage == Stage::Moving) {
+            return self.close(key, record, |step| &step.from.key);
+        }
+        self.undo_batch(key)?;
+        match or_no_bucket(self.head(&notice_of(key)))? {
+            Some(notice) => self.delete([&*notice.key]).and(Err(undone())),
+            None => Ok(()),
+        }
     }
 
     /// Takes back whichever of steps 1 to 3 were taken. It may itself be stopped and run again.
     pub fn undo_batch(self: &Arc<Self>, key: &str) -> Result<()> {
-        let Some(record) = self.load(key)? else { return Ok(()) };
-        // Nothing is copied until every folder is marked, and no other writer has been kept out.
-        if !record.is_over && for_all(record.markers(), |marker| self.head(&marker))?.iter().all(Option::is_some) {
+        let Some(mut record) = self.load(key)? else { return Ok(()) };
+        if record.has_moved() {
+            record.stage = Stage::Undoing;
+            self.save(key, &record)?;
             let (first, second) = record.waves();
             let large = record.moves.iter().filter(|step| step.from.size > self.reads.largest_copy);
             for_all(large.flat_map(|step| [&step.from.key, &step.to]), |key| self.abort_upload(key))?;
@@ -143,7 +174,7 @@ impl Bucket {
 
     /// `left` gives the end of a move at which its object no longer is.
     fn close(&self, key: &str, record: Record, left: fn(&Move) -> &str) -> Result<()> {
-        let (moves, record) = (record.moves, Record { moves: Vec::new(), is_over: true, ..record });
+        let (moves, record) = (record.moves, Record { moves: Vec::new(), stage: Stage::Over, ..record });
         self.save(key, &record)?;
         self.delete(record.markers().collect::<Vec<_>>().iter().map(String::as_str))?;
         self.prune(moves.iter().map(left));
@@ -166,7 +197,7 @@ impl Bucket {
         };
         Ok(self
             .load(&key)?
-            .filter(|record| !record.is_over && record.marker == split(marker).1)
+            .filter(|record| record.stage != Stage::Over && record.marker == split(marker).1)
             .map(|found| (key, found)))
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use hivelet_serde::{Control, Error, ErrorKind, PRIVATE_PREFIX, Result};
 
-use super::{Move, Record, is_marker, pulse_of};
+use super::{Move, Record, Stage, is_marker, notice_of, pulse_of};
 use crate::bucket::{Bucket, Depth, Object, below, for_all, is_private, join, split};
 
 type Objects = BTreeMap<String, Object>;
@@ -54,7 +54,8 @@ impl Bucket {
             if markers(&now).all(|marker| split(marker).1 == record.marker)
                 && watched.iter().all(|key| tag(&before, key) == tag(&now, key))
             {
-                return Ok(record);
+                record.stage = Stage::Moving;
+                return self.save(key, &record).map(|()| record);
             }
             self.close(key, record, |step| &step.to)?;
             std::thread::sleep(lease.mul_f32(fastrand::f32() / 16.0));
@@ -102,6 +103,7 @@ impl Bucket {
                     (pulse, since) = (latest, Instant::now());
                 }
             }
+            self.put(&notice_of(&key), "")?;
             self.undo_batch(&key)?;
         }
         self.delete(markers)

@@ -78,8 +78,8 @@ fn an_undoing_that_fails_is_taken_up_again() {
     let (write, old) = ("INSERT OVERWRITE TABLE d.t VALUES (7, 'a'), (8, 'c')", "1\ta\n3\ta\n2\tb\n");
     let mut fixture = Fixture::new(SETUP);
     let (server, keys) = (fixture.server.clone(), fixture.server.keys());
-    // Two uploads, the record, two markers and four copies succeed, and then one deletion.
-    server.fail(|change| change >= 10);
+    // Two uploads, the record, two markers, the record again and four copies succeed, and then one deletion.
+    server.fail(|change| change >= 11);
     fixture.fails(write, "the server is down");
     assert!(server.keys().contains(&"d/t/p=c/000000_0".into()));
     for allowed in (0..).take_while(|_| server.keys() != keys) {
@@ -87,6 +87,39 @@ fn an_undoing_that_fails_is_taken_up_again() {
         assert_eq!(fixture.run("SELECT * FROM d.t"), old);
         assert!(allowed < 30);
     }
+}
+
+#[test]
+fn a_writer_that_stood_still_learns_that_its_batch_was_undone() {
+    let server = Server::default();
+    server.fail(|_| false);
+    let [slow, quick] = [(); 2].map(|()| server.registry().store("s3://b".as_ref()).unwrap());
+    let [slow, quick] = [(&slow, "slow"), (&quick, "quick")].map(|(store, name)| {
+        server.write(&format!(".hivelet-{name}/new"), name);
+        let path = |name: String| std::path::PathBuf::from(format!("s3://b/{name}"));
+        (
+            store.batches().unwrap(),
+            path(format!(".hivelet-{name}/batch")),
+            [(path(format!(".hivelet-{name}/new")), path("t/a".into()))],
+        )
+    });
+    server.lose_pulses();
+    slow.0.begin(&slow.1, &slow.2, &Default::default()).unwrap();
+    quick.0.begin(&quick.1, &quick.2, &Default::default()).and_then(|()| quick.0.end(&quick.1)).unwrap();
+    assert!(slow.0.end(&slow.1).unwrap_err().message().contains("another writer undid it"));
+    assert_eq!((server.size("t/a"), server.size(".hivelet-slow/new")), (5, 4));
+}
+
+#[test]
+fn a_writer_that_died_before_it_had_its_turn_hides_and_removes_nothing() {
+    let mut fixture = Fixture::new("CREATE TABLE t (n INT) LOCATION 's3://b/t'");
+    // Its file, its record and its marker are there, and then another's file takes the name that it wanted.
+    fixture.server.fail(|change| change >= 3);
+    fixture.fails("INSERT INTO t VALUES (1)", "the server is down");
+    fixture.server.write("t/000000_0", "2\n");
+    fixture.server.fail(|_| false);
+    assert_eq!([(); 2].map(|()| fixture.run("SELECT * FROM t")), ["2\n"; 2]);
+    assert_eq!(fixture.server.keys(), ["t/000000_0"]);
 }
 
 fn convert(server: &Server, text: &str) -> hivelet_serde::Result<()> {
@@ -119,9 +152,9 @@ fn a_conversion_that_is_cut_off_leaves_the_old_rows_or_the_new_and_can_be_run_ag
 
 #[test]
 fn no_incomplete_upload_outlives_its_statement_or_the_next() {
-    // Changes 0 to 5 upload the file in two parts. It is too large to copy, so 8 to 13 upload it again.
+    // Changes 0 to 5 upload the file in two parts. It is too large to copy, so 9 to 14 upload it again.
     let write = "INSERT INTO t SELECT repeat('x', 9000000)";
-    for (step, stays_down) in (0..3).map(|step| (step, false)).chain([2, 4, 5, 10, 12, 13].map(|step| (step, true))) {
+    for (step, stays_down) in (0..3).map(|step| (step, false)).chain([2, 4, 5, 11, 13, 14].map(|step| (step, true))) {
         let mut fixture = Fixture::new("CREATE TABLE t (s STRING) LOCATION 's3://b/t'");
         fixture.server.fail(move |change| change == step || stays_down && change > step);
         fixture.fails(write, "the server is down");

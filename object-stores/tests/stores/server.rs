@@ -1,7 +1,7 @@
 //! The store in memory.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -30,6 +30,7 @@ struct State {
     changes: AtomicUsize,
     gets: AtomicUsize,
     bytes: AtomicU64,
+    loses_pulses: AtomicBool,
 }
 
 fn done<T>(future: impl Future<Output = Result<T>>) -> T {
@@ -81,6 +82,11 @@ impl Server {
         self.0.changes.swap(0, SeqCst)
     }
 
+    /// Fails every writer's signs of life.
+    pub fn lose_pulses(&self) {
+        self.0.loses_pulses.store(true, SeqCst);
+    }
+
     /// The number of GET requests since the last call, and their bytes.
     pub fn traffic(&self) -> (usize, u64) {
         (self.0.gets.swap(0, SeqCst), self.0.bytes.swap(0, SeqCst))
@@ -111,6 +117,9 @@ impl std::fmt::Display for Server {
 #[async_trait]
 impl ObjectStore for Server {
     async fn put_opts(&self, path: &Path, payload: PutPayload, options: PutOptions) -> Result<PutResult> {
+        if path.extension() == Some("pulse") && self.0.loses_pulses.load(SeqCst) {
+            return Err(Error::Generic { store: "memory", source: "it is lost".into() });
+        }
         self.change(path)?;
         self.0.objects.put_opts(path, payload, options).await
     }

@@ -104,7 +104,7 @@ pub(crate) fn in_each(
     list: impl Fn(&Path) -> Result<Vec<Entry>> + Sync,
 ) -> Result<Vec<Entry>> {
     let list = |entry: Entry| if entry.is_file() { Ok(vec![entry]) } else { list(&entry.path) };
-    Ok(parallel::map(store.concurrency(), folders, list).into_iter().collect::<Result<Vec<_>>>()?.concat())
+    Ok(parallel::try_map(store.concurrency(), folders, list)?.concat())
 }
 
 /// Whether `file`, which lies under `folder`, holds data by all the names between. A transactional layout is refused.

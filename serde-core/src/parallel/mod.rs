@@ -17,7 +17,7 @@ use std::sync::Mutex;
 use crew::Crew;
 use schedule::Schedule;
 use threads::on_threads;
-pub use threads::{STACK_BYTES, available_threads, map, on_deep_stack};
+pub use threads::{STACK_BYTES, available_threads, map, on_deep_stack, try_map};
 
 use crate::{Block, Result};
 

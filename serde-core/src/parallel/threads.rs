@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::{Error, Result, guard};
 
@@ -46,4 +47,15 @@ pub fn map<T: Send, R: Send>(threads: usize, items: Vec<T>, work: impl Fn(T) -> 
     let mut results: Vec<_> = on_threads(threads, share).into_iter().flatten().collect();
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The same for work that may fail. After a failure no more is started, and what has been is waited for.
+pub fn try_map<T: Send, R: Send>(
+    threads: usize,
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let failed = AtomicBool::new(false);
+    let work = |item| (!failed.load(Relaxed)).then(|| work(item).inspect_err(|_| failed.store(true, Relaxed)));
+    map(threads, items, work).into_iter().flatten().collect()
 }
