@@ -15,6 +15,7 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinHandle;
 
 use crate::Client;
+use crate::buffers::Buffers;
 use crate::client::is_gone;
 use crate::upload::Uploads;
 
@@ -115,6 +116,7 @@ pub struct Bucket {
     pub reads: Client,
     writes: OnceLock<Result<Client>>,
     pub uploads: Uploads,
+    pub buffers: Buffers,
     /// How many objects are being read, which share one budget of memory.
     pub readers: AtomicUsize,
     pub handle: Handle,
@@ -133,6 +135,7 @@ impl Bucket {
             reads,
             writes: OnceLock::new(),
             uploads: Uploads::default(),
+            buffers: Buffers::default(),
             readers: AtomicUsize::new(0),
             handle: runtime.handle().clone(),
             runtime: Some((runtime, std::process::id())),

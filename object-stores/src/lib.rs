@@ -6,6 +6,7 @@
 
 mod batch;
 mod bucket;
+mod buffers;
 mod client;
 mod folders;
 #[cfg(feature = "hdfs")]

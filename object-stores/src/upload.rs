@@ -19,9 +19,11 @@ use crate::read::Reader;
 
 const MIB: usize = 1 << 20;
 /// An upload may have 10,000 parts, so each thousand is this much larger than the last.
-const PART_BYTES: usize = 8 * MIB;
+const PART_BYTES: usize = 5 * MIB;
+/// A smaller object never touches the disk.
+const SPOOLED_BYTES: usize = 128 << 10;
 /// How many MiB may be on their way to one bucket.
-const ROOM_MIB: usize = 32;
+const ROOM_MIB: usize = 20;
 
 /// What the uploads to a bucket share.
 pub struct Uploads {
@@ -128,7 +130,7 @@ pub struct Upload {
 
 impl Upload {
     pub fn new(bucket: Arc<Bucket>, key: String) -> Self {
-        let (part, (sending, sent)) = (SpooledTempFile::new(MIB), Default::default());
+        let (part, (sending, sent)) = (SpooledTempFile::new(SPOOLED_BYTES), Default::default());
         Self { bucket, key, part, part_len: 0, parts: None, sending, sent, failure: None }
     }
 
@@ -140,10 +142,10 @@ impl Upload {
     fn take_part(&mut self) -> Result<(PutPayload, Option<OwnedSemaphorePermit>)> {
         let (room, share) = (self.bucket.uploads.room.clone(), self.part_len.div_ceil(MIB).clamp(1, ROOM_MIB) as u32);
         let permit = self.bucket.start(&self.bucket.reads, |_| async move { Ok(room.acquire_many_owned(share).await) });
-        let (permit, mut bytes) = (permit.wait()?.ok(), Vec::with_capacity(take(&mut self.part_len)));
-        let mut part = replace(&mut self.part, SpooledTempFile::new(MIB));
+        let (permit, mut bytes) = (permit.wait()?.ok(), self.bucket.buffers.take(take(&mut self.part_len)));
+        let mut part = replace(&mut self.part, SpooledTempFile::new(SPOOLED_BYTES));
         part.rewind().and_then(|()| part.read_to_end(&mut bytes))?;
-        Ok((bytes.into(), permit))
+        Ok((self.bucket.buffers.share(bytes).into(), permit))
     }
 
     fn begin(&self) -> Result<Parts> {

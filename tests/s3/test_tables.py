@@ -95,6 +95,6 @@ def test_large_text_goes_up_in_parts_and_comes_back_in_few_requests(watched, pro
     bucket, parts = watched(), []
     proxy.before = lambda method, path: "partNumber" in path and parts.append(path)
     bucket.sql(f"CREATE TABLE t LOCATION 's3://@/t' AS SELECT n, repeat('x', 1000) AS s FROM {numbers(30_000)}")
-    assert (len(parts), bucket.uploads()) == (4, [])
+    assert (len(parts), bucket.uploads()) == (6, [])
     assert bucket.sql("SELECT sum(n), sum(length(s)) FROM t") == "449985000\t30000000\n"
-    assert (sum(proxy.fetches), len(proxy.fetches) <= 12) == (bucket.sizes()["t/000000_0"], True)
+    assert (sum(proxy.fetches), len(proxy.fetches) <= 20) == (bucket.sizes()["t/000000_0"], True)

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use bytes::Bytes;
+use futures_util::TryStreamExt;
 use hivelet_serde::{Error, ReadAt, Result};
 use object_store::GetOptions;
 use pieces::Pieces;
@@ -16,7 +17,7 @@ use crate::bucket::{Bucket, Object, Pending, location, lock};
 use crate::client::is_gone;
 
 /// How many bytes the readers of one bucket hold between them.
-const BUDGET_BYTES: u64 = 56 << 20;
+const BUDGET_BYTES: u64 = 32 << 20;
 const SMALLEST_SHARE: u64 = 4 << 20;
 /// How often an object may move while one read waits for it.
 const MAX_MOVES: usize = 8;
@@ -57,10 +58,16 @@ impl Reader {
     fn fetch(&self, range: Range<u64>) -> Arc<Fetch> {
         let source = lock(&self.source).clone();
         let (path, if_match) = (location(&source.key), Some(source.tag.clone()).filter(|tag| !tag.is_empty()));
+        let buffers = self.bucket.buffers.clone();
+        let mut buffer = buffers.take((range.end - range.start) as usize);
         let options = GetOptions { range: Some(range.into()), if_match, ..GetOptions::default() };
-        let get = self
-            .bucket
-            .start(&self.bucket.reads, |store| async move { store.get_opts(&path?, options).await?.bytes().await });
+        let get = self.bucket.start(&self.bucket.reads, |store| async move {
+            let mut chunks = store.get_opts(&path?, options).await?.into_stream();
+            while let Some(chunk) = chunks.try_next().await? {
+                buffer.extend_from_slice(&chunk);
+            }
+            Ok(buffers.share(buffer))
+        });
         Arc::new(Fetch { source, pending: get, bytes: OnceLock::new() })
     }
 

@@ -12,7 +12,7 @@ use hivelet_serde::parallel::available_threads;
 const HEAD_BYTES: u64 = 16 << 10;
 const TAIL_BYTES: u64 = 64 << 10;
 const SMALLEST_PIECE: u64 = 128 << 10;
-const LARGEST_PIECE: u64 = 4 << 20;
+const LARGEST_PIECE: u64 = 2 << 20;
 /// Small ranges with no more than this between them are asked for together.
 const GAP_BYTES: u64 = 8 << 10;
 /// Reading ahead starts with this much, and grows with what is read, so that a `LIMIT` fetches little.
@@ -211,7 +211,7 @@ mod tests {
 
     use super::*;
 
-    const SHARE: u64 = 56 << 20;
+    const SHARE: u64 = 32 << 20;
 
     /// Reads `ranges`, and gives the requests, how many of them a read had to wait for, and the most bytes held.
     fn replay(
@@ -245,7 +245,7 @@ mod tests {
         let splits = (0..size / split).map(|number| (number ^ 1) * split).map(|at| at..size.min(at + split + 4096));
         let (requests, waits, most) = replay(size, &[], splits);
         assert_eq!(requests.iter().sum::<u64>(), size + TAIL_BYTES);
-        assert!(requests.len() < 135 && waits <= 2 && most <= SHARE, "{} {waits} {most}", requests.len());
+        assert!(requests.len() < 260 && waits <= 2 && most <= SHARE, "{} {waits} {most}", requests.len());
     }
 
     #[test]
