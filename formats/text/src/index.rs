@@ -55,7 +55,8 @@ impl FieldIndex {
             return;
         }
         (self.stride, self.width) = (count as u32 + 1, splitter.width() as u32);
-        self.starts.resize(self.starts.len().max(records.len() * self.stride as usize + SPILL), 0);
+        // A column may be asked for even if there are no records.
+        self.starts.resize(self.starts.len().max(records.len().max(1) * self.stride as usize + SPILL), 0);
         self.forms.resize(records.len(), Form::Plain);
         match count <= FEW {
             true => dispatch!(Level::new(), simd => self.scan::<_, true>(simd, records, splitter)),

@@ -154,6 +154,13 @@ fn what_comes_late_widens_or_adds_a_column() {
 }
 
 #[test]
+fn a_wide_header_above_only_empty_rows_gives_columns_and_no_row() {
+    let names: Vec<_> = (0..100).map(|index| format!("c{index}")).collect();
+    let text = format!("{}\n{}\n", names.join(","), ",".repeat(99));
+    expect(file(text), &(names.join(" string, ") + " string"), &[]);
+}
+
+#[test]
 fn what_is_no_table_is_refused() {
     assert!(refusal(file("a,b\n1,\"open\n2,3\n")).contains("line 2: a quoted field"));
     assert!(refusal(file((0..=255).collect::<Vec<u8>>())).contains("no known format"));
