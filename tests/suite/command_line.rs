@@ -110,3 +110,12 @@ fn the_trash_lists_restores_and_empties() {
 fn shells_get_completions() {
     assert!(Sandbox::new().stdout(&["completions", "bash"]).contains("--hivevar"));
 }
+
+#[test]
+fn a_script_in_another_encoding_is_refused_before_it_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("latin.hql", b"CREATE TABLE t (s STRING);\nINSERT INTO t VALUES ('caf\xe9')");
+    let message = sandbox.failure(&["-f", "latin.hql"]);
+    assert!(["latin.hql", "line 2", "UTF-8"].iter().all(|part| message.contains(part)), "{message}");
+    assert_eq!(sandbox.stdout(&["-e", "SHOW TABLES"]), "");
+}

@@ -4,7 +4,7 @@ use hivelet_serde::function::Input;
 use hivelet_serde::{Bytes, Column, DataType};
 
 /// The most bytes that a view holds itself.
-pub(crate) const INLINE: u32 = 12;
+pub(crate) const INLINE: u32 = hivelet_serde::INLINE_BYTES as u32;
 
 /// A string parameter whose bytes are fetched only on demand.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use hivelet_serde::{Bytes, Column, DataType, Result, Values};
 use super::columns::{Zeros, canonical};
 
 /// A string this long lies inside its view.
-pub const INLINE: u32 = 12;
+pub const INLINE: u32 = hivelet_serde::INLINE_BYTES as u32;
 
 /// The keys of some rows. Two keys are equal if their words and their tails are. NULL equals NULL.
 ///

@@ -237,7 +237,11 @@ impl Session {
 
 fn read_script(path: &Path) -> Result<String> {
     let script = std::fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))?;
-    Ok(String::from_utf8_lossy(&script).into_owned())
+    String::from_utf8(script).map_err(|error| {
+        let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = hivelet_serde::Location::Line(before.split(|&byte| byte == b'\n').count() as u64);
+        Error::malformed("the script is not UTF-8; save it as that").at(line).in_file(path.display())
+    })
 }
 
 fn user_name() -> String {

@@ -45,6 +45,7 @@ impl Replacement {
         for (before, group) in &self.groups {
             out.extend_from_slice(before);
             out.extend_from_slice(&text[captures.get(*group).unwrap_or_default()]);
+            crate::limits::BUILT_BLOCK.check(out.len())?;
         }
         out.extend_from_slice(&self.tail);
         Ok(())
