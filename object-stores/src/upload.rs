@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Read, Seek, Write};
 use std::mem::{replace, take};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::try_join_all;
@@ -28,13 +29,14 @@ const ROOM_MIB: usize = 20;
 /// What the uploads to a bucket share.
 pub struct Uploads {
     room: Arc<Semaphore>,
+    pub open: AtomicUsize,
     /// The last requests of those whose sinks are dropped.
     closing: Mutex<BTreeMap<String, Result<Pending<()>>>>,
 }
 
 impl Default for Uploads {
     fn default() -> Self {
-        Self { room: Arc::new(Semaphore::new(ROOM_MIB)), closing: Mutex::default() }
+        Self { room: Arc::new(Semaphore::new(ROOM_MIB)), open: AtomicUsize::new(0), closing: Mutex::default() }
     }
 }
 
@@ -130,6 +132,7 @@ pub struct Upload {
 
 impl Upload {
     pub fn new(bucket: Arc<Bucket>, key: String) -> Self {
+        bucket.uploads.open.fetch_add(1, Relaxed);
         let (part, (sending, sent)) = (SpooledTempFile::new(SPOOLED_BYTES), Default::default());
         Self { bucket, key, part, part_len: 0, parts: None, sending, sent, failure: None }
     }
@@ -237,6 +240,7 @@ impl Write for Upload {
 impl Drop for Upload {
     fn drop(&mut self) {
         let last = self.close();
+        self.bucket.uploads.open.fetch_sub(1, Relaxed);
         self.sending.iter().for_each(JoinHandle::abort);
         lock(&self.bucket.uploads.closing).insert(take(&mut self.key), last);
     }

@@ -52,7 +52,9 @@ impl Reader {
     }
 
     fn share(&self) -> u64 {
-        (BUDGET_BYTES / self.bucket.readers.load(Relaxed).max(1) as u64).max(SMALLEST_SHARE)
+        // A scan that feeds a write goes no faster than that, and the write needs the memory.
+        let sharers = self.bucket.readers.load(Relaxed).max(1) + self.bucket.uploads.open.load(Relaxed).min(1);
+        (BUDGET_BYTES / sharers as u64).max(SMALLEST_SHARE)
     }
 
     fn fetch(&self, range: Range<u64>) -> Arc<Fetch> {
