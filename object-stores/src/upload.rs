@@ -24,7 +24,7 @@ const PART_BYTES: usize = 5 * MIB;
 /// A smaller object never touches the disk.
 const SPOOLED_BYTES: usize = 128 << 10;
 /// How many MiB may be on their way to one bucket.
-const ROOM_MIB: usize = 20;
+const ROOM_MIB: usize = 16;
 
 /// What the uploads to a bucket share.
 pub struct Uploads {

@@ -92,7 +92,7 @@ impl Writer {
             let destination = if options.partition_by.is_empty() {
                 Destination::One(Box::new(Folders { names: vec![String::new()], ..folders }.open(0)?))
             } else {
-                let router = Router::new(threads, staging.scratch(), options.control.clone());
+                let router = Router::new(threads, staging.scratch(), options.control.clone()).towards(&path);
                 Destination::Partitioned(Box::new(Partitioned::new(partitioning, folders, router)))
             };
             Ok((destination, Some(staging)))

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use arrow_array::{Int64Array, UInt32Array};
 use foldhash::HashMap;
 
 use super::{SpillFile, Spilled, Writer};
-use crate::{Block, Column, Control, DataType, Result, Values, parallel};
+use crate::{Block, Column, Control, DataType, Result, Url, Values, parallel};
 
 const ROUND_BYTES: usize = 24 << 20;
 /// How many bytes of rows the open files may hold back between them.
@@ -57,6 +57,11 @@ impl Router {
     /// Sets how many bytes of rows gather before any are written. No file depends on it.
     pub fn with_round_bytes(self, round_bytes: usize) -> Self {
         Self { round_bytes, ..self }
+    }
+
+    /// Gathers fewer rows if the files go to a URL, whose requests need memory too.
+    pub fn towards(self, folder: &Path) -> Self {
+        if Url::is_url(folder) { self.with_round_bytes(ROUND_BYTES / 3) } else { self }
     }
 
     /// Adds rows, each with its file.

@@ -86,7 +86,8 @@ pub(super) fn stage(
             let keys = (!keys.is_empty()).then(|| converter.convert_columns(&keys)).transpose()?;
             Ok((block.compact(), keys, hashes))
         };
-        let router = Router::new(context.threads(), std::env::temp_dir(), session.control.clone());
+        let router =
+            Router::new(context.threads(), std::env::temp_dir(), session.control.clone()).towards(&folders.staging);
         let mut router = if cfg!(test) { router.with_round_bytes(4 << 10) } else { router };
         context.run(&planned.plan, prepare, |(block, keys, hashes): (Block, Option<arrow_row::Rows>, Vec<i32>)| {
             let mut file_of = |row: usize| {
