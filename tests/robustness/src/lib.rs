@@ -29,5 +29,7 @@ pub fn fuzz(target: &str, input: &[u8]) {
             check(own[usize::from(choice / 4) % own.len()], choice % 4, file);
         }
     });
-    assert!(peak <= MEMORY_CAP, "{} bytes of input took {peak} bytes of memory", input.len());
+    // A short pattern may rightly compile to 64 MiB, and takes several times that on the way.
+    let cap = if target == "patterns" { 2 * MEMORY_CAP } else { MEMORY_CAP };
+    assert!(peak <= cap, "{} bytes of input took {peak} bytes of memory", input.len());
 }
