@@ -10,7 +10,7 @@ pub struct Markers {
     pub end: Vec<u8>,
     /// The element that they enclose. Without one, they are only searched for.
     element: Option<Vec<u8>>,
-    /// Whether each tag that opens another element outside the records is given as a record too, for an inference.
+    /// Whether the `<name` of each other element outside the records is given as a record too, for an inference.
     pub shows_others: bool,
 }
 
@@ -25,7 +25,11 @@ pub enum Markup {
 
 /// The name at the start of `bytes`.
 pub fn name_at(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().position(|byte| matches!(byte, 0..=b' ' | b'/' | b'>')).unwrap_or(bytes.len())]
+    &bytes[..bytes.iter().position(|&byte| ends_name(byte)).unwrap_or(bytes.len())]
+}
+
+fn ends_name(byte: u8) -> bool {
+    matches!(byte, 0..=b' ' | b'/' | b'>')
 }
 
 fn starts_name(bytes: &[u8]) -> bool {
@@ -94,8 +98,12 @@ impl Markers {
                 // A tag that is cut may yet turn out to be ours.
                 Some(&first) => first != name[0] || name_at(tag) != name && !name.starts_with(tag),
             };
-            let is_shown = || self.shows_others && depth == 0 && starts_name(&rest[1..]);
-            if (other && !is_shown()) || at < passed {
+            if other && self.shows_others && depth == 0 && at >= passed && starts_name(&rest[1..]) {
+                // Only its name is shown, so that a broken tag hides no record that a plain reading would find.
+                let found = tag.iter().position(|&byte| byte == b'<' || ends_name(byte));
+                spans.extend(found.filter(|&end| tag[end] != b'<').map(|end| Span::new(at..at + 1 + end)));
+            }
+            if other || at < passed {
                 continue;
             }
             if depth == 0 {
@@ -105,7 +113,6 @@ impl Markers {
             passed = at + length;
             let counts = depth > 0 || rest.starts_with(&self.start);
             match kind {
-                _ if other => spans.push(Span::new(at..passed)),
                 Markup::Start if counts => depth += 1,
                 Markup::End if depth > 1 => depth -= 1,
                 Markup::End | Markup::Empty if counts && depth == usize::from(kind == Markup::End) => {
